@@ -1,0 +1,1 @@
+"""Phone HMMs, feature transforms and Gaussian scoring."""

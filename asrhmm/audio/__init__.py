@@ -1,0 +1,1 @@
+"""Files, the microphone and streaming features."""

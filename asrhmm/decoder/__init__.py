@@ -1,0 +1,1 @@
+"""Token passing, endpointing and results."""

@@ -1,0 +1,62 @@
+"""What recognition returns. Times are seconds from the start of the stream."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class Word:
+    """A word, without punctuation; `mark` is the punctuation that follows it."""
+
+    text: str
+    start: float
+    end: float
+    confidence: float = 1.0
+    mark: str = ""
+    tag: str | None = None  # part of speech, with tags=True
+    entity: str | None = None  # PER, LOC or ORG, with tags=True
+
+
+@dataclass(frozen=True)
+class Alternative:
+    """One of an utterance's n best readings; `confidence` is its share of the probability."""
+
+    text: str
+    confidence: float
+    words: tuple[Word, ...] = ()
+
+
+@dataclass(frozen=True)
+class Result:
+    """One utterance. A partial result is replaced by the next result; a final one stands."""
+
+    words: tuple[Word, ...]
+    is_final: bool
+    start: float
+    end: float
+    alternatives: tuple[Alternative, ...] = ()  # best first, with alternatives=N
+    slots: dict[str, str] = field(default_factory=dict)  # a grammar's tags
+
+    @property
+    def text(self) -> str:
+        return "".join(word.text + word.mark for word in self.words)
+
+    @property
+    def confidence(self) -> float:
+        """The mean of the words' confidences."""
+        return sum(word.confidence for word in self.words) / max(len(self.words), 1)
+
+
+@dataclass(frozen=True)
+class Transcript:
+    """A whole recording: its final results, in order."""
+
+    segments: tuple[Result, ...]
+    duration: float
+
+    @property
+    def text(self) -> str:
+        return "".join(segment.text for segment in self.segments)
+
+    @property
+    def words(self) -> tuple[Word, ...]:
+        return tuple(word for segment in self.segments for word in segment.words)

@@ -1,0 +1,111 @@
+"""The stored form of every model part: a folder of .npy arrays under one JSON header.
+
+The header holds the format version, the part's settings and a checksum of each array. Compiled
+code indexes these arrays without bounds checks, so nothing is returned until the checksums hold.
+"""
+
+import json
+import os
+import shutil
+import tempfile
+import zlib
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from asrhmm.errors import ModelError
+
+FORMAT_VERSION = 1
+HEADER = "header.json"
+BUNDLED = Path(__file__).parent / "models"
+BUNDLED_NAMES = ("hybrid", "classic")
+
+
+@dataclass(frozen=True)
+class Part:
+    arrays: dict[str, np.ndarray]
+    settings: dict[str, Any]
+    checksum: int  # of the whole part, so that one part can name another that it was built from
+
+
+def save(folder: Path, kind: str, arrays: Mapping[str, np.ndarray], **settings: Any) -> None:
+    """Write a part whole or not at all, replacing an earlier part but never any other folder."""
+    if folder.exists() and not (folder / HEADER).exists() and any(folder.iterdir()):
+        raise ModelError(f"{folder}: exists and is not a stored {kind}")
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=f".{folder.name}.", dir=folder.parent) as scratch:
+        draft = Path(scratch) / "new"
+        draft.mkdir()
+        for name, array in arrays.items():
+            np.save(draft / f"{name}.npy", np.ascontiguousarray(array), allow_pickle=False)
+        checksums = {name: _file_checksum(draft / f"{name}.npy") for name in arrays}
+        header = {"format": FORMAT_VERSION, "kind": kind, "arrays": checksums, "settings": settings}
+        header["checksum"] = _header_checksum(header)
+        (draft / HEADER).write_text(json.dumps(header, ensure_ascii=False, indent=1), "utf-8")
+        if folder.exists():
+            folder.rename(Path(scratch) / "old")
+        draft.rename(folder)
+
+
+def load(folder: Path, kind: str) -> Part:
+    """Map a part into memory."""
+    try:
+        header = json.loads((folder / HEADER).read_bytes())
+        if header["format"] > FORMAT_VERSION:
+            raise ModelError(f"{folder}: format {header['format']} needs a newer asrhmm")
+        if header["kind"] != kind:
+            raise ModelError(f"{folder}: holds a {header['kind']}, not a {kind}")
+        checksum = header.pop("checksum")
+        if checksum != _header_checksum(header):
+            raise ModelError(f"{folder / HEADER}: damaged (checksum mismatch)")
+        arrays = {
+            name: _map(folder / f"{name}.npy", expected)
+            for name, expected in header["arrays"].items()
+        }
+        return Part(arrays, header["settings"], checksum)
+    except OSError as error:
+        raise ModelError(f"{error.filename}: {error.strerror}; no complete {kind} here") from None
+    except (ValueError, KeyError, TypeError):
+        raise ModelError(f"{folder / HEADER}: damaged") from None
+
+
+def model_folder(model: str | os.PathLike[str]) -> Path:
+    """The folder of a bundled model's name or of a user's path."""
+    folder = BUNDLED / model if model in BUNDLED_NAMES else Path(model)
+    if not folder.is_dir():
+        raise ModelError(f"{model}: not a model directory, nor {' or '.join(BUNDLED_NAMES)}")
+    return folder
+
+
+def text_folder(model: str | os.PathLike[str]) -> Path:
+    """A model's text model. The bundled ones share theirs; a user's model holds its own."""
+    if model in BUNDLED_NAMES or Path(model).parent == BUNDLED:
+        return BUNDLED / "text"
+    return model_folder(model) / "text"
+
+
+def copy_part(source: Path, target: Path) -> None:
+    if source.resolve() != target.resolve():
+        shutil.copytree(source, target, dirs_exist_ok=True, copy_function=shutil.copyfile)
+
+
+def _map(path: Path, checksum: int) -> np.ndarray:
+    if _file_checksum(path) != checksum:
+        raise ModelError(f"{path}: damaged (checksum mismatch)")
+    # Copy-on-write: numba would compile every kernel a second time for read-only arrays.
+    return np.asarray(np.load(path, mmap_mode="c", allow_pickle=False))
+
+
+def _file_checksum(path: Path) -> int:
+    checksum = 0
+    with path.open("rb") as file:
+        while block := file.read(1 << 18):
+            checksum = zlib.crc32(block, checksum)
+    return checksum
+
+
+def _header_checksum(header: Mapping[str, Any]) -> int:
+    return zlib.crc32(json.dumps(header).encode())

@@ -1,0 +1,1 @@
+"""Corpora and recipes. Nothing at run time imports this package."""
