@@ -1,0 +1,205 @@
+"""Audio from any file or pipe that FFmpeg reads, as 16 kHz float32 blocks in bounded memory.
+
+A source is a path, "-" for standard input, or an open binary file. Every failure is an InputError
+that names the source. A truncated file may fail only after its last block.
+"""
+
+import os
+import stat
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from itertools import groupby
+from operator import itemgetter
+from pathlib import Path
+from typing import BinaryIO
+
+import av
+import numpy as np
+from av.audio.stream import AudioStream
+from av.container import InputContainer
+
+from asrhmm.audio.samples import Resampler, as_float, check_rate, downmix
+from asrhmm.audio.truncation import is_cut_short, stated_duration
+from asrhmm.errors import InputError
+
+Source = str | os.PathLike[str] | BinaryIO
+_Block = tuple[int, np.ndarray]  # a sample rate, and samples of shape (channels, n)
+
+STDIN = "-"
+RAW_EXTENSIONS = frozenset({".pcm", ".raw"})
+EXTENSIONS = frozenset(
+    ".3g2 .3ga .3gp .aac .ac3 .aif .aifc .aiff .amr .ape .asf .au .avi .awb .caf .flac .flv .gsm "  # noqa: SIM905
+    ".m2ts .m4a .m4b .m4v .mka .mkv .mov .mp2 .mp3 .mp4 .mpeg .mpg .mpga .mts .oga .ogg .ogv .opus "
+    ".rm .rmvb .sph .spx .ts .w64 .wav .wave .weba .webm .wma .wmv .wv".split()
+)
+_TOLERANCE = 0.3  # seconds that codec padding and rounded timestamps can account for
+_LONGEST_GAP = 600.0  # a longer jump in the timestamps is a reset clock, not a silence
+
+
+@dataclass(frozen=True)
+class RawFormat:
+    """How to read headerless PCM. It is not applied to names that end in one of EXTENSIONS."""
+
+    sample_rate: int
+    channels: int = 1
+    encoding: str = "s16le"  # FFmpeg's name: s16le, f32le, alaw, mulaw...
+
+
+class AudioFileError(InputError):
+    """A source that cannot be read, with the cause apart for reports that list the name."""
+
+    def __init__(self, name: str, cause: str) -> None:
+        super().__init__(name, cause)
+        self.cause = cause
+
+    def __str__(self) -> str:
+        return ": ".join(self.args)
+
+
+def read_audio(source: Source, *, raw: RawFormat | None = None) -> np.ndarray:
+    """A whole recording as mono samples."""
+    return np.concatenate(list(read_blocks(source, raw=raw)))
+
+
+def read_blocks(
+    source: Source, *, channel: int | None = None, raw: RawFormat | None = None
+) -> Iterator[np.ndarray]:
+    """Mono blocks of about a second: all channels mixed, or one of them, counted from 0."""
+
+    def mono(samples: np.ndarray) -> np.ndarray:
+        if channel is not None and not 0 <= channel < len(samples):
+            raise AudioFileError(_name(source), f"no channel {channel} among its {len(samples)}")
+        return (downmix(samples) if channel is None else samples[channel])[np.newaxis]
+
+    blocks = ((rate, mono(samples)) for rate, samples in _read(source, raw))
+    return (block[0] for block in _resample(blocks))
+
+
+def read_channels(source: Source, *, raw: RawFormat | None = None) -> Iterator[np.ndarray]:
+    """Blocks of shape (channels, n), read in one pass."""
+    return _resample(_read(source, raw))
+
+
+def _resample(blocks: Iterable[_Block]) -> Iterator[np.ndarray]:
+    labelled = (((rate, len(samples)), samples) for rate, samples in blocks)
+    for (rate, channels), run in groupby(labelled, itemgetter(0)):
+        resamplers = [Resampler(rate) for _ in range(channels)]
+        for _, samples in run:
+            yield np.stack([r.accept(row) for r, row in zip(resamplers, samples, strict=True)])
+        yield np.stack([resampler.finish() for resampler in resamplers])
+
+
+def _name(source: Source) -> str:
+    return os.fspath(source) if isinstance(source, str | os.PathLike) else "audio"
+
+
+def _read(source: Source, raw: RawFormat | None) -> Iterator[_Block]:
+    name = _name(source)
+    try:
+        with _open(source, raw) as container:
+            if not container.streams.audio:
+                raise InputError("no audio stream")
+            yield from _blocks(_frames(container, container.streams.audio[0]))
+    except InputError as error:
+        raise AudioFileError(name, str(error)) from None
+    except av.FFmpegError as error:
+        raise AudioFileError(name, f"not audio, or truncated ({error.strerror})") from None
+    except OSError as error:
+        raise AudioFileError(name, error.strerror or str(error)) from None
+
+
+def _open(source: Source, raw: RawFormat | None) -> InputContainer:
+    # Naming the one protocol keeps a playlist from reaching the network, or an upload the disk.
+    target: str | BinaryIO
+    if not isinstance(source, str | os.PathLike):
+        target, protocol = source, "none"
+        if source.seekable():
+            _check_whole(source)
+    elif source == STDIN:
+        target, protocol = "pipe:0", "pipe"
+    else:
+        path = Path(source)
+        target, protocol = f"file:{path}", "file"
+        if not stat.S_ISFIFO(path.stat().st_mode):
+            with path.open("rb") as file:
+                _check_whole(file)
+        if path.suffix.lower() in EXTENSIONS:
+            raw = None
+        elif path.suffix.lower() in RAW_EXTENSIONS and raw is None:
+            raise InputError("headerless PCM needs its sample rate: give --raw-rate")
+    options = {"protocol_whitelist": protocol}
+    if raw:
+        check_rate(raw.sample_rate)
+        options |= {"sample_rate": str(raw.sample_rate), "ch_layout": f"{raw.channels}c"}
+    if _name(source).lower().endswith(".wav"):
+        options["max_probe_packets"] = "1"  # looking for DTS in PCM costs more than a short clip
+    encoding = raw.encoding if raw else None
+    return av.open(target, "r", encoding, container_options=options, metadata_errors="ignore")
+
+
+def _check_whole(file: BinaryIO) -> None:
+    if file.seek(0, os.SEEK_END) == 0:
+        raise InputError("empty file")
+    file.seek(0)
+    if is_cut_short(file):
+        raise InputError("truncated: the file ends in the middle of its audio")
+
+
+def _frames(container: InputContainer, stream: AudioStream) -> Iterator[av.AudioFrame | float]:
+    """Decoded frames, each preceded by the seconds of silence, if any, that keep it on time."""
+    if stream.codec_context is None:
+        raise InputError("its audio codec is not supported")
+    stream.codec_context.thread_count = 1
+    origin = (container.start_time or 0) / av.time_base
+    position = damaged = 0.0
+    for packet in container.demux(stream):
+        try:
+            frames = packet.decode()
+        except av.FFmpegError:  # a stray tag or a glitch is common and costs one packet
+            damaged += float((packet.duration or 0) * packet.time_base)
+            continue
+        for frame in frames:
+            gap = 0.0 if frame.pts is None else frame.time - origin - position
+            if _TOLERANCE < gap < _LONGEST_GAP:
+                yield gap
+                position += gap
+            position += frame.samples / frame.sample_rate
+            yield frame
+    if position == 0:
+        raise InputError("not audio, or no samples")
+    if position + _TOLERANCE < (stated := stated_duration(container, stream)):
+        raise InputError(f"truncated: it holds {position:.1f} s of its stated {stated:.1f} s")
+    if damaged > max(_TOLERANCE, 0.01 * position):
+        raise InputError(f"damaged: {damaged:.1f} s of it cannot be decoded")
+
+
+def _blocks(frames: Iterable[av.AudioFrame | float]) -> Iterator[_Block]:
+    """Gather frames into seconds, because converting each small frame costs more than decoding."""
+    fifo, form, gap = av.AudioFifo(), None, 0.0
+    for frame in frames:
+        if isinstance(frame, float):
+            gap = frame
+            continue
+        rate, channels = frame.sample_rate, frame.layout.nb_channels
+        if gap or form != (rate, channels, frame.format.name):  # joined files may differ in form
+            check_rate(rate)
+            if rest := fifo.read():
+                yield _block(rest)
+            for missing in range(round(gap * rate), 0, -rate):
+                yield rate, np.zeros((channels, min(missing, rate)), np.float32)
+            fifo, form, gap = av.AudioFifo(), (rate, channels, frame.format.name), 0.0
+        frame.pts = None
+        fifo.write(frame)
+        while second := fifo.read(rate):
+            yield _block(second)
+    if rest := fifo.read():
+        yield _block(rest)
+
+
+def _block(frame: av.AudioFrame) -> _Block:
+    samples = frame.to_ndarray()
+    if not frame.format.is_planar:
+        samples = samples.reshape(frame.samples, -1).T
+    if samples.dtype == np.uint8:
+        samples = (samples.astype(np.int16) - 128) * 256
+    return frame.sample_rate, as_float(samples)

@@ -1,0 +1,74 @@
+"""Character error rate, with the raw counts behind it.
+
+Both sides are converted to simplified characters (OpenCC), numerals are spelled out (cn2an), and
+punctuation and spaces are dropped, so that only what was said is compared.
+"""
+
+import unicodedata
+import warnings
+from collections import Counter
+from collections.abc import Iterable
+from dataclasses import astuple, dataclass
+from functools import cache
+
+import cn2an
+from opencc import OpenCC
+from rapidfuzz.distance import Levenshtein
+
+
+@dataclass(frozen=True)
+class ErrorCounts:
+    """Counts over any number of utterances; add them to pool."""
+
+    substitutions: int = 0
+    deletions: int = 0
+    insertions: int = 0
+    characters: int = 0  # in the references
+    utterances: int = 0
+    wrong_utterances: int = 0
+
+    @property
+    def errors(self) -> int:
+        return self.substitutions + self.deletions + self.insertions
+
+    @property
+    def cer(self) -> float:
+        """Errors per hundred reference characters."""
+        return 100 * self.errors / max(self.characters, 1)
+
+    def __add__(self, other: "ErrorCounts") -> "ErrorCounts":
+        return ErrorCounts(*(a + b for a, b in zip(astuple(self), astuple(other), strict=True)))
+
+    def __str__(self) -> str:
+        return (
+            f"CER {self.cer:.2f}% ({self.substitutions} sub, {self.deletions} del, "
+            f"{self.insertions} ins in {self.characters} characters)"
+        )
+
+
+def normalise(text: str) -> str:
+    """The characters of a text that count."""
+    text = _simplifier().convert(unicodedata.normalize("NFKC", text))
+    if any(map(str.isdigit, text)):
+        with warnings.catch_warnings(action="ignore"):  # about numbers too long to read as one
+            text = cn2an.transform(text, "an2cn")
+    return "".join(filter(str.isalnum, text)).upper()
+
+
+def count_errors(reference: str, hypothesis: str) -> ErrorCounts:
+    reference, hypothesis = normalise(reference), normalise(hypothesis)
+    edits = Counter(edit.tag for edit in Levenshtein.editops(reference, hypothesis))
+    return ErrorCounts(
+        edits["replace"], edits["delete"], edits["insert"], len(reference), 1, int(bool(edits))
+    )
+
+
+def score(references: Iterable[str], hypotheses: Iterable[str]) -> ErrorCounts:
+    """Pooled counts over pairs of texts."""
+    pairs = zip(references, hypotheses, strict=True)
+    return sum((count_errors(*pair) for pair in pairs), ErrorCounts())
+
+
+@cache
+def _simplifier() -> OpenCC:
+    return OpenCC("t2s")
