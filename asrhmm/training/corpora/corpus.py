@@ -1,0 +1,61 @@
+"""What every corpus reader yields."""
+
+from dataclasses import dataclass
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from asrhmm.audio.files import read_audio
+from asrhmm.audio.samples import SAMPLE_RATE
+from asrhmm.errors import InputError
+
+_VOICES = {"f": "high", "female": "high", "high": "high", "m": "low", "male": "low", "low": "low"}
+# Segments of one recording are listed together, and it should be decoded once for them all.
+_read_recording = lru_cache(maxsize=1)(read_audio)
+
+
+@dataclass(frozen=True, slots=True)
+class Utterance:
+    path: Path
+    text: str
+    speaker: str = ""  # empty if unknown
+    voice: str = ""  # "high", "low", or empty if unknown
+    start: float = 0.0  # seconds into the recording
+    end: float | None = None  # None is the recording's end
+
+    def read(self) -> np.ndarray:
+        """The utterance's 16 kHz mono samples, or an InputError."""
+        if self.start == 0 and self.end is None:
+            return read_audio(self.path)
+        end = None if self.end is None else round(self.end * SAMPLE_RATE)
+        samples = _read_recording(self.path)[round(self.start * SAMPLE_RATE) : end]
+        if not len(samples):
+            raise InputError(f"{self.path}: ends before the segment at {self.start:g} s")
+        return samples.copy()
+
+
+@dataclass(frozen=True, slots=True)
+class Skipped:
+    """An entry that cannot be used."""
+
+    where: str
+    cause: str
+
+    def __str__(self) -> str:
+        return f"{self.where}: {self.cause}"
+
+
+@dataclass(frozen=True)
+class Corpus:
+    layout: str
+    utterances: list[Utterance]
+    skipped: list[Skipped]
+
+
+Entry = Utterance | Skipped
+
+
+def voice_of(label: str) -> str:
+    """The voice that a corpus's label suggests: "F", "male", "female_feminine", "low"..."""
+    return _VOICES.get(label.lower().partition("_")[0], "")

@@ -1,0 +1,45 @@
+"""What a transcript sounds like, for training."""
+
+import re
+from functools import cache
+
+import opencc
+from pypinyin import Style, lazy_pinyin
+
+from asrhmm.acoustic.phones import LETTER_READINGS, split_syllable
+from asrhmm.errors import InputError
+from asrhmm.text.spoken import MARKS, spell_numerals, spoken_form
+
+_LONGEST_ACRONYM = 5
+
+
+def syllables(text: str) -> list[str]:
+    """Pinyin with tone numbers, 5 for the neutral tone, or an InputError if it cannot be told.
+
+    Numerals are spelled out and capitals are read by name. Foreign words are not guessed at.
+    """
+    spoken = _simplifier().convert(spoken_form(text))
+    foreign = [c for c in spell_numerals(text) if c.isalpha() and c not in spoken_form(c)]
+    foreign += re.findall(rf"[A-Za-z]{{{_LONGEST_ACRONYM + 1},}}|[A-Za-z]+[a-z]+", spoken)
+    if foreign:
+        raise InputError(f"no Mandarin reading for {foreign[0]!r} in {text!r}")
+    readings = []
+    for letter, characters in re.findall(f"([A-Za-z])|([^A-Za-z{MARKS}]+)", spoken):
+        if letter:
+            readings += LETTER_READINGS[letter.upper()][0]
+        else:
+            readings += lazy_pinyin(characters, Style.TONE3, neutral_tone_with_five=True)
+    for reading in readings:
+        try:
+            split_syllable(reading)
+        except ValueError:
+            raise InputError(f"no Mandarin reading for {reading!r} in {text!r}") from None
+    if not readings:
+        raise InputError(f"nothing to pronounce in {text!r}")
+    return readings
+
+
+@cache
+def _simplifier() -> opencc.OpenCC:
+    """pypinyin tells a character's readings apart only in simplified words."""
+    return opencc.OpenCC("t2s")
