@@ -80,6 +80,15 @@ def read_channels(source: Source, *, raw: RawFormat | None = None) -> Iterator[n
     return _resample(_read(source, raw))
 
 
+def estimate_duration(source: Source, *, raw: RawFormat | None = None) -> float:
+    """Seconds according to the header or the bit rate, without decoding; 0 if unknown."""
+    try:
+        with _open(source, raw) as container:
+            return (container.duration or 0) / av.time_base
+    except (InputError, av.FFmpegError, OSError):
+        return 0.0
+
+
 def _resample(blocks: Iterable[_Block]) -> Iterator[np.ndarray]:
     labelled = (((rate, len(samples)), samples) for rate, samples in blocks)
     for (rate, channels), run in groupby(labelled, itemgetter(0)):

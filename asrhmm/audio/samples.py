@@ -60,6 +60,10 @@ def as_float(samples: np.ndarray) -> np.ndarray:
     return samples.astype(np.float32, order="C")
 
 
+def as_int16(samples: np.ndarray) -> np.ndarray:
+    return np.clip(np.rint(samples * 32768), -32768, 32767).astype(np.int16)
+
+
 def downmix(channels: np.ndarray) -> np.ndarray:
     """Mix a block of shape (channels, n) to mono, at the level of its loudest channel.
 

@@ -1,0 +1,3 @@
+from asrhmm.cli import main
+
+main()

@@ -1,0 +1,147 @@
+"""A microphone as an iterator of 16 kHz mono float32 blocks.
+
+PortAudio's callback only queues, so a slow consumer delays audio rather than losing it.
+"""
+
+import queue
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from types import ModuleType
+from typing import Any, Self
+
+import numpy as np
+
+from asrhmm.audio.samples import SAMPLE_RATE, Resampler, downmix
+from asrhmm.errors import SetupError
+
+_BLOCK_SECONDS = 0.04
+_BACKLOG_SECONDS = 120  # queued audio beyond this is dropped, and reported
+_SILENT_DEVICE_SECONDS = 3  # an unplugged device often just stops calling back
+_SEE_DEVICES = "`asrhmm listen --list-devices` shows what there is"
+
+
+@dataclass(frozen=True)
+class Device:
+    number: int
+    name: str
+    channels: int
+    sample_rate: int
+    is_default: bool
+
+
+def list_devices() -> list[Device]:
+    """Every device that can record."""
+    sounddevice = _import_sounddevice()
+    return [
+        Device(
+            found["index"],
+            found["name"],
+            found["max_input_channels"],
+            round(found["default_samplerate"]),
+            found["index"] == sounddevice.default.device[0],
+        )
+        for found in sounddevice.query_devices()
+        if found["max_input_channels"] > 0
+    ]
+
+
+def find_device(wanted: str | int | None = None) -> Device:
+    """The device with this number, name or part of a name; or the system's default."""
+    devices = list_devices()
+    if not devices:
+        raise SetupError("no microphone found: plug one in, and allow this program to use it")
+    if wanted is None:
+        return max(devices, key=lambda device: device.is_default)
+    exact = [device for device in devices if str(wanted) in (str(device.number), device.name)]
+    partial = [device for device in devices if str(wanted).casefold() in device.name.casefold()]
+    matches = exact if exact or str(wanted).isdigit() else partial
+    if not matches:
+        raise SetupError(f"no microphone matches {wanted!r}: {_SEE_DEVICES}")
+    if len({device.name for device in matches}) > 1:
+        raise SetupError(f"several microphones match {wanted!r}: {_SEE_DEVICES}")
+    return matches[0]
+
+
+class Microphone:
+    """Records inside a `with` block. Iteration ends after `stop`, once the queue is empty.
+
+    If the device goes away, iteration gives all that was recorded and then raises SetupError.
+    `on_drop` hears the time, in seconds of audio delivered, at which some audio was lost.
+    """
+
+    def __init__(
+        self, device: str | int | None = None, on_drop: Callable[[float], object] | None = None
+    ) -> None:
+        self.device = find_device(device)
+        self._on_drop = on_drop
+        # A SimpleQueue is the one queue that a signal handler may safely write to.
+        self._queue: queue.SimpleQueue[tuple[np.ndarray, bool] | None] = queue.SimpleQueue()
+        self._dropping = False
+
+    def __enter__(self) -> Self:
+        sounddevice = _import_sounddevice()
+        own_rate, own_channels = self.device.sample_rate, min(self.device.channels, 2)
+        forms = [(SAMPLE_RATE, 1), (own_rate, 1), (own_rate, own_channels)]
+        for rate, channels in [*forms, (own_rate, self.device.channels)]:
+            try:
+                self._stream = sounddevice.InputStream(
+                    samplerate=rate,
+                    blocksize=round(rate * _BLOCK_SECONDS),
+                    device=self.device.number,
+                    channels=channels,
+                    dtype="float32",
+                    callback=self._record,
+                )
+                self._stream.start()
+            except sounddevice.PortAudioError as error:
+                refusal = error.args[0]
+            else:
+                self._resampler = Resampler(rate)
+                return self
+        raise SetupError(
+            f"{self.device.name}: {refusal}. Close other programs that use it, "
+            f"or choose another with --device: {_SEE_DEVICES}"
+        )
+
+    def __exit__(self, *exception: object) -> None:
+        self._stream.close()
+
+    def stop(self) -> None:
+        """Safe to call from another thread or a signal handler."""
+        self._queue.put(None)
+
+    def __iter__(self) -> Iterator[np.ndarray]:
+        delivered = 0
+        try:
+            while item := self._queue.get(timeout=_SILENT_DEVICE_SECONDS):
+                frames, follows_loss = item
+                if follows_loss and self._on_drop:
+                    self._on_drop(delivered / SAMPLE_RATE)
+                block = self._resampler.accept(downmix(frames.T))
+                delivered += len(block)
+                yield block
+        except queue.Empty:
+            yield self._resampler.finish()
+            raise SetupError(
+                f"{self.device.name}: the microphone stopped sending audio. "
+                "Check that it is plugged in, and start again"
+            ) from None
+        yield self._resampler.finish()
+
+    def _record(self, frames: np.ndarray, count: int, time: Any, status: Any) -> None:
+        if self._queue.qsize() * _BLOCK_SECONDS >= _BACKLOG_SECONDS:
+            self._dropping = True
+        else:
+            self._queue.put((frames.copy(), self._dropping or status.input_overflow))
+            self._dropping = False
+
+
+def _import_sounddevice() -> ModuleType:
+    try:
+        import sounddevice
+    except OSError:
+        raise SetupError(
+            "the microphone needs the PortAudio library: `sudo apt install libportaudio2` on "
+            "Debian or Ubuntu, `sudo dnf install portaudio` on Fedora"
+        ) from None
+    return sounddevice

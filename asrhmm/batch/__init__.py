@@ -1,0 +1,1 @@
+"""Transcribing many files: finding them, sharing them among workers, and keeping the results."""

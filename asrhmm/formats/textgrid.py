@@ -1,0 +1,56 @@
+"""Praat's long text format. An interval tier covers the whole recording, without gaps."""
+
+from collections.abc import Iterable, Mapping, Sequence
+
+from asrhmm.decoder.results import Result, Transcript, Word
+from asrhmm.formats.records import rounded
+
+
+def textgrid(channels: Sequence[Transcript], extra_tiers: Mapping[str, Sequence[Word]]) -> str:
+    tiers: dict[str, Sequence[Result | Word]] = {}
+    for number, transcript in enumerate(channels, 1):
+        suffix = f"-{number}" if len(channels) > 1 else ""
+        tiers[f"utterances{suffix}"] = transcript.segments
+        tiers[f"words{suffix}"] = transcript.words
+    tiers.update(extra_tiers)
+    filled = {name: _intervals(labels) for name, labels in tiers.items()}
+    ends = [intervals[-1][1] for intervals in filled.values() if intervals]
+    duration = max(0.001, *ends, *(rounded(transcript.duration) for transcript in channels))
+
+    lines = ['File type = "ooTextFile"', 'Object class = "TextGrid"', "", "xmin = 0"]
+    lines += [f"xmax = {duration}", "tiers? <exists>", f"size = {len(tiers)}", "item []:"]
+    for number, (name, intervals) in enumerate(filled.items(), 1):
+        if (end := intervals[-1][1] if intervals else 0.0) < duration:
+            intervals.append((end, duration, ""))
+        lines += [
+            f"    item [{number}]:",
+            '        class = "IntervalTier"',
+            f"        name = {_quoted(name)}",
+            "        xmin = 0",
+            f"        xmax = {duration}",
+            f"        intervals: size = {len(intervals)}",
+        ]
+        lines += [
+            f"        intervals [{index}]:\n"
+            f"            xmin = {start}\n"
+            f"            xmax = {end}\n"
+            f"            text = {_quoted(text)}"
+            for index, (start, end, text) in enumerate(intervals, 1)
+        ]
+    return "\n".join(lines) + "\n"
+
+
+def _intervals(labels: Iterable[Result | Word]) -> list[tuple[float, float, str]]:
+    """Labels and the gaps between them. Praat refuses overlaps and empty spans."""
+    intervals, position = [], 0.0
+    for label in labels:
+        start = max(rounded(label.start), position)
+        if start > position:
+            intervals.append((position, start, ""))
+        position = rounded(max(label.end, start + 0.001))
+        intervals.append((start, position, label.text))
+    return intervals
+
+
+def _quoted(text: str) -> str:
+    return '"' + text.replace('"', '""') + '"'

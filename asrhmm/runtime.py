@@ -1,0 +1,51 @@
+"""Process-wide arrangements for the numerical libraries: threads, and numba's compiled code."""
+
+import os
+import sys
+import tempfile
+from functools import cache
+from pathlib import Path
+
+# These libraries read their limits as they load. Jobs are our parallelism; theirs only competes.
+ONE_THREAD = dict.fromkeys(
+    ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
+)
+
+
+def provide_numba_cache() -> None:
+    """Give numba a folder when neither the package nor the user's cache can be written.
+
+    Call it before importing numba, which would refuse to load our kernels at all.
+    """
+    if "NUMBA_CACHE_DIR" in os.environ or os.name != "posix":
+        return
+    user_cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))  # noqa: PTH111
+    nearest = next(path for path in (user_cache, *user_cache.parents) if os.access(path, os.F_OK))
+    if os.access(Path(__file__).parent, os.W_OK) or os.access(nearest, os.W_OK):
+        return
+    folder = Path(tempfile.gettempdir()) / f"asrhmm-numba-{os.getuid()}"
+    folder.mkdir(mode=0o700, exist_ok=True)
+    # The cache is code, so a folder that another user could have filled is not used.
+    if folder.lstat().st_uid != os.getuid() or folder.lstat().st_mode & 0o077:
+        folder = Path(tempfile.mkdtemp(prefix="asrhmm-numba-"))
+    os.environ["NUMBA_CACHE_DIR"] = str(folder)
+
+
+@cache
+def announce_compilation() -> None:
+    """Say on standard error, once, when numba starts on a kernel that is not in its cache."""
+    from numba.core import event
+
+    class Notice(event.Listener):
+        given = False
+
+        def on_start(self, compilation: event.Event) -> None:
+            module = compilation.data["dispatcher"].py_func.__module__ or ""
+            if not self.given and module.startswith("asrhmm"):
+                self.given = True
+                print("asrhmm: compiling for this machine, on first use only...", file=sys.stderr)
+
+        def on_end(self, compilation: event.Event) -> None:
+            pass
+
+    event.register("numba:compile", Notice())

@@ -1,0 +1,59 @@
+"""A choice of model and decoding options as one value, which can be sent to another process."""
+
+import threading
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from asrhmm.storage import BUNDLED_NAMES
+
+if TYPE_CHECKING:
+    from asrhmm.decoder.recognizer import Recognizer
+
+_loading = threading.Lock()
+
+
+@dataclass(frozen=True)
+class Decoding:
+    """The arguments of `Recognizer`, then those of `Recognizer.stream`."""
+
+    model: str = "hybrid"
+    beam: float | None = None
+    threads: int = 1
+    words: Path | None = None
+    grammar: str | None = None
+    profile: Path | None = None
+    verbatim: bool = False
+    traditional: bool = False
+    alternatives: int = 0
+    tags: bool = False
+
+    def recognizer(self) -> "Recognizer":
+        """The model, loaded once in each process."""
+        with _loading:
+            return _load(self.model, self.beam, self.threads)
+
+    @property
+    def stream_options(self) -> dict[str, Any]:
+        return {k: v for k, v in vars(self).items() if k not in ("model", "beam", "threads")}
+
+    def absolute(self) -> "Decoding":
+        """The same choice for a process with another working directory."""
+        grammar = self.grammar
+        if grammar and Path(grammar).is_file():
+            grammar = str(Path(grammar).absolute())
+        return replace(
+            self,
+            model=self.model if self.model in BUNDLED_NAMES else str(Path(self.model).absolute()),
+            words=self.words and self.words.absolute(),
+            grammar=grammar,
+            profile=self.profile and self.profile.absolute(),
+        )
+
+
+@lru_cache(maxsize=2)
+def _load(model: str, beam: float | None, threads: int) -> "Recognizer":
+    from asrhmm.decoder.recognizer import Recognizer
+
+    return Recognizer(model, beam=beam, threads=threads)
