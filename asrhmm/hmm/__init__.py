@@ -1,0 +1,1 @@
+"""Hidden Markov model maths, free of speech and text."""

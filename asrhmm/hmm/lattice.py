@@ -1,0 +1,168 @@
+"""Higher-order HMMs: the paths that an n-gram automaton allows through a row of choices.
+
+Each step offers a few candidate symbols, each with a cost of its own. `expand` unrolls the
+automaton over the steps, merging paths that have the same future; Viterbi, forward-backward and
+n-best then run on the resulting lattice, which may equally come from elsewhere.
+"""
+
+import heapq
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from asrhmm.hmm.ngram import Ngrams, advance
+
+
+class Lattice(NamedTuple):
+    """Arcs in the order of their steps. Paths start at node 0 and end at the last node."""
+
+    sources: np.ndarray  # int32
+    targets: np.ndarray  # int32
+    choices: np.ndarray  # int32: the candidate that each arc takes
+    costs: np.ndarray  # float32
+
+
+def expand(
+    ngrams: Ngrams,
+    boundary: int,
+    first: np.ndarray,
+    symbols: np.ndarray,
+    costs: np.ndarray,
+    follows: np.ndarray,
+    *,
+    beam: float = np.inf,
+) -> Lattice:
+    """The lattice of the candidates symbols[first[t]:first[t + 1]] at each step t.
+
+    Paths start after the symbol `boundary`, which the last step must offer alone. A symbol's kind
+    is its remainder by len(follows), and follows[a, b] says whether kind b may come after kind a.
+    """
+    capacity = 8 * len(symbols)
+    while True:
+        arcs = np.empty((3, capacity), np.int32)
+        lattice = Lattice(arcs[0], arcs[1], arcs[2], np.empty(capacity, np.float32))
+        count = _expand(ngrams, boundary, first, symbols, costs, follows, beam, lattice)
+        if count >= 0:
+            return Lattice(*(column[:count] for column in lattice))
+        capacity *= 4
+
+
+@njit(cache=True, nogil=True)
+def _expand(
+    ngrams: Ngrams,
+    boundary: int,
+    first: np.ndarray,
+    symbols: np.ndarray,
+    costs: np.ndarray,
+    follows: np.ndarray,
+    beam: float,
+    lattice: Lattice,
+) -> int:
+    capacity = len(lattice.costs)
+    states, kinds = np.empty(capacity + 1, np.int64), np.empty(capacity + 1, np.int64)
+    best = np.empty(capacity + 1, np.float64)
+    states[0], kinds[0], best[0] = advance(ngrams, 0, boundary)[1], boundary % len(follows), 0
+    limits = np.full(len(follows), np.inf)  # per kind, so that pruning never leaves a dead end
+    low, high, arcs = 0, 1, 0
+    for step in range(len(first) - 1):
+        nodes = high
+        for choice in range(first[step], first[step + 1]):
+            symbol = np.int64(symbols[choice])
+            kind, first_node = symbol % len(follows), nodes
+            for source in range(low, high):
+                if not follows[kinds[source], kind] or best[source] > limits[kinds[source]]:
+                    continue
+                if arcs == capacity:
+                    return -1
+                cost, state = advance(ngrams, states[source], symbol)
+                cost += costs[choice]
+                target = first_node
+                while target < nodes and states[target] != state:
+                    target += 1
+                if target == nodes:
+                    states[target], kinds[target], best[target] = state, kind, np.inf
+                    nodes += 1
+                best[target] = min(best[target], best[source] + cost)
+                lattice.sources[arcs], lattice.targets[arcs] = source, target
+                lattice.choices[arcs], lattice.costs[arcs] = choice, cost
+                arcs += 1
+        low, high = high, nodes
+        for kind in range(len(follows)):
+            limits[kind] = np.inf
+        for node in range(low, high):
+            limits[kinds[node]] = min(limits[kinds[node]], best[node] + beam)
+    return arcs
+
+
+@njit(cache=True, nogil=True)
+def _remaining_costs(lattice: Lattice, sum_paths: bool) -> np.ndarray:
+    """The cost from each node to the end: of all paths together, or of the best."""
+    remaining = np.full(lattice.targets[-1] + 1, np.inf)
+    remaining[-1] = 0
+    for arc in range(len(lattice.costs) - 1, -1, -1):
+        source, cost = lattice.sources[arc], lattice.costs[arc] + remaining[lattice.targets[arc]]
+        if sum_paths:
+            remaining[source] = -np.logaddexp(-remaining[source], -cost)
+        else:
+            remaining[source] = min(remaining[source], cost)
+    return remaining
+
+
+@njit(cache=True, nogil=True)
+def best_path(lattice: Lattice) -> np.ndarray:
+    """The choices along the cheapest path."""
+    remaining = _remaining_costs(lattice, np.bool_(False))
+    path = np.empty(len(remaining), np.int32)
+    node = length = 0
+    for arc in range(len(lattice.costs)):
+        target = lattice.targets[arc]
+        if (
+            lattice.sources[arc] == node
+            and lattice.costs[arc] + remaining[target] == remaining[node]
+        ):
+            path[length], node = lattice.choices[arc], target
+            length += 1
+    return path[:length]
+
+
+def total_cost(lattice: Lattice) -> float:
+    """-ln of the summed probability of all paths."""
+    return float(_remaining_costs(lattice, True)[0])
+
+
+def choice_posteriors(lattice: Lattice, choice_count: int) -> np.ndarray:
+    """The probability that a path takes each candidate."""
+    last = int(lattice.targets[-1])
+    mirrored = Lattice(
+        last - lattice.targets[::-1],
+        last - lattice.sources[::-1],
+        lattice.choices,
+        lattice.costs[::-1].copy(),
+    )
+    before, after = _remaining_costs(mirrored, True)[::-1], _remaining_costs(lattice, True)
+    through = before[lattice.sources] + lattice.costs + after[lattice.targets]
+    return np.bincount(lattice.choices, np.exp(after[0] - through), choice_count)
+
+
+def ranked_paths(lattice: Lattice) -> Iterator[tuple[float, list[int]]]:
+    """Every path's cost and choices, cheapest first. Each takes time linear in its length."""
+    remaining = _remaining_costs(lattice, False)
+    live = np.flatnonzero(np.isfinite(remaining[lattice.targets]))
+    sources, targets, choices, costs = (column[live] for column in lattice)
+    detours = costs + remaining[targets] - remaining[sources]
+    order = np.lexsort((detours, sources))
+    first = np.searchsorted(sources[order], np.arange(len(remaining))).tolist()
+    detours, targets, choices = (a[order].tolist() for a in (detours, targets, choices))
+    # A waiting path shares `length` choices with an earlier one, takes `arc`, then goes straight.
+    waiting: list[tuple[float, int, int, list[int]]] = [(float(remaining[0]), -1, 0, [])]
+    while waiting:
+        cost, arc, length, earlier = heapq.heappop(waiting)
+        path, node = ([*earlier[:length], choices[arc]], targets[arc]) if arc >= 0 else ([], 0)
+        while node < len(remaining) - 1:
+            for arc in range(first[node] + 1, first[node + 1]):
+                heapq.heappush(waiting, (cost + detours[arc], arc, len(path), path))
+            path.append(choices[first[node]])
+            node = targets[first[node]]
+        yield cost, path

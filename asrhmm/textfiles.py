@@ -1,0 +1,58 @@
+"""The one place where a user's file, or standard input, becomes text."""
+
+import gzip
+import lzma
+import os
+import sys
+import zlib
+from pathlib import Path
+
+from asrhmm.errors import InputError
+
+Source = str | os.PathLike[str] | None  # None or "-" is standard input
+
+_DECOMPRESS = {".gz": gzip.decompress, ".xz": lzma.decompress}
+# Left to choose among all encodings, the detector takes short GBK files for Korean or Big5.
+_ENCODINGS = ["utf_8", "utf_16", "gb18030"]
+
+
+def source_name(source: Source) -> str:
+    return "standard input" if source in (None, "-") else str(source)
+
+
+def read_text(source: Source, encoding: str | None = None) -> str:
+    """The text of a UTF-8, UTF-16 or GBK file, perhaps compressed, with lines ended by \\n."""
+    try:
+        if source is None or source == "-":
+            data = sys.stdin.buffer.read()
+        else:
+            path = Path(source)
+            data = _DECOMPRESS.get(path.suffix.lower(), bytes)(path.read_bytes())
+    except (OSError, EOFError, lzma.LZMAError, zlib.error) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise InputError(f"{source_name(source)}: {reason}") from None
+    return decode(data, source_name(source), encoding)
+
+
+def read_lines(source: Source, encoding: str | None = None) -> list[str]:
+    """The lines of `read_text`, blank ones included, without their endings."""
+    text = read_text(source, encoding)
+    return text.removesuffix("\n").split("\n") if text else []
+
+
+def decode(data: bytes, name: str, encoding: str | None = None) -> str:
+    """`data` as text with lines ended by \\n; `name` is for error messages."""
+    from charset_normalizer import from_bytes
+
+    try:
+        if encoding:
+            text = data.decode(encoding)
+        else:
+            # The threshold is off: odd text is still text, and these encodings rarely overlap.
+            match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=100.0).best()
+            if match is None:
+                raise InputError(f"{name}: not UTF-8, UTF-16 or GBK text")
+            text = str(match)
+    except (UnicodeError, LookupError) as error:
+        raise InputError(f"{name}: {error}") from None
+    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")

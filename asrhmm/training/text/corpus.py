@@ -1,0 +1,177 @@
+"""Read segmented corpora: spaced words, word/tag, a character a line (BMES or BIO), CoNLL-U."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from enum import StrEnum
+from itertools import accumulate, groupby
+
+from asrhmm.errors import InputError
+from asrhmm.textfiles import Source, read_lines, source_name
+
+Span = tuple[int, int, str]  # start and end in characters, and PER, LOC or ORG
+
+_ENTITY_TAGS = {"nr": "PER", "ns": "LOC", "nt": "ORG"}
+_ENTITY_LABELS = {"PER": "PER", "PERSON": "PER", "LOC": "LOC", "GPE": "LOC", "ORG": "ORG"}
+_TOKEN = re.compile(r"(\[(?=.+/))?(.+)/([A-Za-z][A-Za-z0-9]*)(?:\]([A-Za-z]*))?")
+_PARAGRAPH_ID = re.compile(r"\d{8}-\d\d-\d{3}-\d{3}/m")
+_LABEL = re.compile(r"O|([BMIES])[23]?(?:[-_](\S+))?")
+
+
+class Format(StrEnum):
+    WORDS = "words"
+    TAGGED = "tagged"
+    CHARACTERS = "characters"
+    CONLLU = "conllu"
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """A line of a corpus. What its format does not mark is None."""
+
+    text: str
+    words: list[str] | None
+    tags: list[str] | None = None
+    entities: list[Span] | None = None
+
+
+class _MalformedError(Exception):
+    """Carries a line number and what is wrong there."""
+
+
+Lines = list[tuple[int, str]]
+
+
+def read_corpus(
+    source: Source, format: Format | None = None, encoding: str | None = None
+) -> list[Sentence]:
+    """The sentences of a file, whose format is by default the one that most early lines have."""
+    lines = [(n, line.strip()) for n, line in enumerate(read_lines(source, encoding), 1)]
+    try:
+        sentences = [s for s in _READERS[format or _detect(lines)](lines) if s.text]
+    except _MalformedError as error:
+        raise InputError(f"{source_name(source)}:{error.args[0]}: {error.args[1]}") from None
+    if not sentences:
+        raise InputError(f"{source_name(source)}: no sentences")
+    return sentences
+
+
+def _detect(lines: Lines) -> Format:
+    sample = [line for _, line in lines[:500] if line and not line.startswith("# ")]
+    tests: dict[Format, Callable[[str], object]] = {
+        Format.CONLLU: lambda line: line.count("\t") == 9,
+        Format.CHARACTERS: lambda line: line[1:2].isspace() and _LABEL.fullmatch(line.split()[-1]),
+        Format.TAGGED: lambda line: _TOKEN.fullmatch(line.split()[0]),
+    }
+    for format, test in tests.items():
+        if 2 * sum(bool(test(line)) for line in sample) > len(sample):
+            return format
+    return Format.WORDS
+
+
+def _read_words(lines: Lines) -> Iterator[Sentence]:
+    for _, line in lines:
+        yield Sentence("".join(line.split()), line.split())
+
+
+def _read_tagged(lines: Lines) -> Iterator[Sentence]:
+    for number, line in lines:
+        words, tags, groups, opened = [], [], [], None
+        for token in line.split()[bool(_PARAGRAPH_ID.match(line)) :]:
+            match = _TOKEN.fullmatch(token)
+            if not match:
+                raise _MalformedError(number, f"{token!r} is not word/tag")
+            if match[1]:
+                if opened is not None:
+                    raise _MalformedError(number, f"{token!r} opens a bracket inside another")
+                opened = len(words)
+            words.append(match[2])
+            tags.append(match[3])
+            if match[4] is not None:
+                if opened is None:
+                    raise _MalformedError(number, f"{token!r} closes a bracket that is not open")
+                groups.append((opened, len(words), match[4]))
+                opened = None
+        if opened is not None:
+            raise _MalformedError(number, f"the bracket before {words[opened]!r} is not closed")
+        yield Sentence("".join(words), words, tags, _tagged_entities(words, tags, groups))
+
+
+def _tagged_entities(words: list[str], tags: list[str], groups: list[Span]) -> list[Span]:
+    """Bracketed names, and names outside those. A surname and a given name make one person."""
+    names = [group for group in groups if group[2] in _ENTITY_TAGS]
+    taken = {index for start, end, _ in names for index in range(start, end)}
+    for index, tag in enumerate(tags):
+        if tag in _ENTITY_TAGS and index not in taken:
+            has_given_name = (
+                tag == "nr"
+                and tags[index + 1 : index + 2] == ["nr"]
+                and index + 1 not in taken
+                and len(words[index]) <= 2
+            )
+            names.append((index, index + 1 + has_given_name, tag))
+            taken.add(index + has_given_name)
+    offsets = [0, *accumulate(map(len, words))]
+    return sorted((offsets[start], offsets[end], _ENTITY_TAGS[tag]) for start, end, tag in names)
+
+
+def _blocks(lines: Lines) -> Iterator[Lines]:
+    return (list(block) for filled, block in groupby(lines, lambda l: bool(l[1])) if filled)
+
+
+def _read_characters(lines: Lines) -> Iterator[Sentence]:
+    """Labels mark words (B, B-n...), unless the file uses O: then they mark entities."""
+    marks_entities = any(line.split()[-1:] == ["O"] for _, line in lines)
+    for block in _blocks(lines):
+        text, is_open = "", False
+        spans: list[Span] = []
+        for number, line in block:
+            fields = line.split()
+            match = _LABEL.fullmatch(fields[-1])
+            if line == "O":  # the character is a space
+                is_open = False
+                continue
+            if len(fields) < 2 or not match:
+                raise _MalformedError(
+                    number, f"{line!r} is not a character and its BMES or BIO label"
+                )
+            place, kind, start = match[1] or "O", match[2] or "", len(text)
+            text += fields[0]
+            if place in "MIE":
+                if not is_open or spans[-1][2] != kind:
+                    raise _MalformedError(number, f"{fields[-1]} continues nothing that was begun")
+                start = spans.pop()[0]
+            if place != "O":
+                spans.append((start, len(text), kind))
+            is_open = place in "BMI"
+        if marks_entities:
+            kinds = _ENTITY_LABELS | {tag.upper(): kind for tag, kind in _ENTITY_TAGS.items()}
+            names = [(a, b, kinds[kind.upper()]) for a, b, kind in spans if kind.upper() in kinds]
+            yield Sentence(text, None, None, names)
+        else:
+            tags = [kind for _, _, kind in spans]
+            yield Sentence(text, [text[a:b] for a, b, _ in spans], tags if all(tags) else None)
+
+
+def _read_conllu(lines: Lines) -> Iterator[Sentence]:
+    """Tags are the treebank's own (XPOS) where it has them, else the universal ones."""
+    for block in _blocks(lines):
+        words, tags = [], []
+        for number, line in block:
+            fields = line.split("\t")
+            if line.startswith("#"):
+                continue
+            if len(fields) != 10 or not fields[1].strip():
+                raise _MalformedError(number, "not CoNLL-U's ten tab-separated columns")
+            if fields[0].isdecimal():  # ranges and empty nodes are not words of the text
+                words.append("".join(fields[1].split()))
+                tags.append(fields[3] if fields[4] == "_" else fields[4])
+        yield Sentence("".join(words), words, None if "_" in tags else tags)
+
+
+_READERS = {
+    Format.WORDS: _read_words,
+    Format.TAGGED: _read_tagged,
+    Format.CHARACTERS: _read_characters,
+    Format.CONLLU: _read_conllu,
+}

@@ -1,0 +1,128 @@
+"""Choose the model's characters and count their readings. The only user of pypinyin."""
+
+import re
+import string
+import unicodedata
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from functools import cache
+
+import numpy as np
+from opencc import OpenCC
+from pypinyin import Style, lazy_pinyin
+from pypinyin.contrib.tone_convert import to_tone3
+from pypinyin.pinyin_dict import pinyin_dict
+from pypinyin_dict.pinyin_data import ktghz2013
+
+from asrhmm.text.alphabet import (
+    CODE_POINTS,
+    DIGIT,
+    OTHER,
+    RARE_HAN,
+    SPECIALS,
+    Alphabet,
+    code_points,
+)
+from asrhmm.text.model import Readings
+from asrhmm.text.places import Places
+from asrhmm.text.spoken import HAN, MARKS
+
+MAX_CHARACTERS = 10_000  # six places each must fit a 16-bit symbol
+_MIN_COUNT = 3  # for a character outside the standard lists
+_PUNCTUATION = MARKS + "！；：“”（）《》—…·.%-/"
+_LOOKALIKES = dict(
+    zip(
+        ",?!;:()‘’「」『』〈〉【】[]〔〕―─–•・‧‰○妳",
+        "，？！；：（）“”“”“”《》（）（）（）———···%〇你",
+        strict=True,
+    )
+)
+_READING_FLOOR = 0.02  # for a reading that the corpus does not show in that place
+# Readings that pypinyin gives but the phone set lacks: hums, and a few dialect syllables.
+_UNSPEAKABLE = re.compile(r"(h?m|hng|ê.*|cei|bong|din|wong|biang)\d")
+_HAN = re.compile(f"[{HAN}]")
+
+
+@cache
+def readings_of(character: str) -> tuple[str, ...]:
+    """A character's current readings, the main one first."""
+    code = ord(character)
+    marked = pinyin_dict.get(code, "").split(",")[:1] + ktghz2013.pinyin_dict.get(code, "").split(
+        ","
+    )
+    syllables = [numbered(syllable) for syllable in marked if syllable]
+    syllables += {"嗯": ["en1", "en4"], "这": ["zhei4"], "那": ["nei4"]}.get(character, [])
+    return tuple(s for s in dict.fromkeys(syllables) if not _UNSPEAKABLE.fullmatch(s))
+
+
+@cache
+def numbered(syllable: str) -> str:
+    """háng as hang2."""
+    return to_tone3(syllable, neutral_tone_with_five=True)
+
+
+def build_alphabet(texts: Iterable[str]) -> Alphabet:
+    """The 8,105 standard characters, GB 2312's, and any others that `texts` use repeatedly."""
+    standard = set(map(chr, ktghz2013.pinyin_dict))
+    han = _HAN.findall("".join(map(chr, range(0x33000))))
+    simplified = OpenCC("t2s").convert("\n".join(han)).split("\n")
+    folds = {old: new for old, new in zip(han, simplified, strict=True) if old not in standard}
+    folds |= _LOOKALIKES
+    counts = np.zeros(CODE_POINTS, np.int64)
+    for text in texts:
+        counts += np.bincount(code_points(text), minlength=CODE_POINTS)
+    weights: Counter[str] = Counter()
+    for character in han:
+        required = (
+            character in standard or character == "〇" or character.encode("gb2312", "ignore")
+        )
+        weights[folds.get(character, character)] += counts[ord(character)] + (
+            10**9 * bool(required)
+        )
+    chosen = [c for c, weight in weights.most_common(MAX_CHARACTERS) if weight >= _MIN_COUNT]
+    chosen = sorted(filter(readings_of, chosen), key=lambda c: (readings_of(c)[0], -weights[c], c))
+    characters = SPECIALS + _PUNCTUATION + string.ascii_uppercase + "".join(chosen)
+    return Alphabet(characters, _index_code_points(characters, folds))
+
+
+def _index_code_points(characters: str, folds: Mapping[str, str]) -> np.ndarray:
+    known = {character: index for index, character in enumerate(characters)}
+    indices = np.full(CODE_POINTS, OTHER, np.uint16)
+    for code in range(0x33000):
+        character = chr(code)
+        plain = unicodedata.normalize("NFKC", character).upper()
+        if character in known or len(plain) > 1 or unicodedata.category(character) == "No":
+            plain = character
+        plain = folds.get(plain, plain)
+        fallback = DIGIT if plain.isdecimal() else RARE_HAN if _HAN.match(plain) else OTHER
+        indices[code] = known.get(plain, fallback)
+    return indices
+
+
+def count_readings(words: Mapping[str, int], alphabet: Alphabet, places: Places) -> Readings:
+    """P(reading | character, place), from pypinyin's readings of words of known frequency."""
+    counts: defaultdict[tuple[str, int], Counter[str]] = defaultdict(Counter)
+    for word, frequency in words.items():
+        if not all(map(readings_of, word)):
+            continue
+        word_places = places.of_words(np.arange(len(word)) == len(word) - 1).tolist()
+        syllables = lazy_pinyin(word, Style.TONE3, neutral_tone_with_five=True)
+        for character, place, syllable in zip(word, word_places, syllables, strict=True):
+            if not _UNSPEAKABLE.fullmatch(syllable):
+                counts[character, place][syllable] += frequency
+    rows = []
+    for index, character in enumerate(alphabet.characters):
+        known = readings_of(character)
+        for place in range(len(places) if known else 0):
+            seen = counts[character, place] + Counter(known[:1])
+            shares = dict.fromkeys(known, _READING_FLOOR)
+            for syllable, count in seen.items():
+                if syllable in known or count > 0.002 * seen.total():
+                    shares[syllable] = max(count / seen.total(), _READING_FLOOR)
+            total = sum(shares.values())
+            symbol = index * len(places) + place
+            rows += [
+                (symbol, syllable, np.log(total / share)) for syllable, share in shares.items()
+            ]
+    symbols, syllables, costs = zip(*rows, strict=True)
+    return Readings(np.array(symbols, np.uint16), np.array(syllables), np.array(costs, np.float32))
