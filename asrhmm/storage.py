@@ -52,24 +52,15 @@ def save(folder: Path, kind: str, arrays: Mapping[str, np.ndarray], **settings: 
 
 def load(folder: Path, kind: str) -> Part:
     """Map a part into memory."""
-    try:
-        header = json.loads((folder / HEADER).read_bytes())
-        if header["format"] > FORMAT_VERSION:
-            raise ModelError(f"{folder}: format {header['format']} needs a newer asrhmm")
-        if header["kind"] != kind:
-            raise ModelError(f"{folder}: holds a {header['kind']}, not a {kind}")
-        checksum = header.pop("checksum")
-        if checksum != _header_checksum(header):
-            raise ModelError(f"{folder / HEADER}: damaged (checksum mismatch)")
-        arrays = {
-            name: _map(folder / f"{name}.npy", expected)
-            for name, expected in header["arrays"].items()
-        }
-        return Part(arrays, header["settings"], checksum)
-    except OSError as error:
-        raise ModelError(f"{error.filename}: {error.strerror}; no complete {kind} here") from None
-    except (ValueError, KeyError, TypeError):
-        raise ModelError(f"{folder / HEADER}: damaged") from None
+    header = _read_header(folder)
+    if header["kind"] != kind:
+        raise ModelError(f"{folder}: holds {header['kind']!r}, not {kind!r}")
+    arrays = {name: _map(folder / f"{name}.npy", crc) for name, crc in header["arrays"].items()}
+    return Part(arrays, header["settings"], header["checksum"])
+
+
+def kind(folder: Path) -> str:
+    return _read_header(folder)["kind"]
 
 
 def model_folder(model: str | os.PathLike[str]) -> Path:
@@ -92,7 +83,25 @@ def copy_part(source: Path, target: Path) -> None:
         shutil.copytree(source, target, dirs_exist_ok=True, copy_function=shutil.copyfile)
 
 
+def _read_header(folder: Path) -> dict[str, Any]:
+    path = folder / HEADER
+    if not path.is_file():
+        raise ModelError(f"{path}: missing, so the model is incomplete")
+    try:
+        header = json.loads(path.read_bytes())
+        if header["format"] > FORMAT_VERSION:
+            raise ModelError(f"{folder}: format {header['format']} needs a newer asrhmm")
+        checksum = header.pop("checksum")
+    except (ValueError, KeyError, TypeError):
+        raise ModelError(f"{path}: damaged") from None
+    if checksum != _header_checksum(header):
+        raise ModelError(f"{path}: damaged (checksum mismatch)")
+    return header | {"checksum": checksum}
+
+
 def _map(path: Path, checksum: int) -> np.ndarray:
+    if not path.is_file():
+        raise ModelError(f"{path}: missing, so the model is incomplete")
     if _file_checksum(path) != checksum:
         raise ModelError(f"{path}: damaged (checksum mismatch)")
     # Copy-on-write: numba would compile every kernel a second time for read-only arrays.

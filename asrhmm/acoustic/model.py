@@ -1,0 +1,52 @@
+"""An acoustic model: a transform of the MFCCs, Gaussians in its space, and the phone HMMs."""
+
+from dataclasses import dataclass, fields
+from pathlib import Path
+from typing import Protocol, Self
+
+import numpy as np
+
+from asrhmm import storage
+from asrhmm.acoustic.gaussians import Gaussians
+from asrhmm.acoustic.projection import Projection
+from asrhmm.acoustic.topology import Topology
+
+
+class TransformStream(Protocol):
+    def accept(self, mfcc: np.ndarray, /) -> np.ndarray: ...
+    def finish(self) -> np.ndarray: ...
+
+
+class Transform(Protocol):
+    def stream(self, final: bool) -> TransformStream: ...
+
+
+@dataclass(frozen=True)
+class AcousticModel:
+    transform: Transform
+    gaussians: Gaussians
+    topology: Topology
+
+    @classmethod
+    def load(cls, folder: Path, *, threads: int = 1) -> Self:
+        """Read `transform/` and `phones/` of a model directory."""
+        transform: Transform
+        if storage.kind(folder / "transform") == "encoder":
+            from asrhmm.acoustic.encoder import Encoder  # onnxruntime is slow to import
+
+            transform = Encoder.load(folder / "transform", threads=threads)
+        else:
+            transform = Projection.load(folder / "transform")
+        return cls(transform, *load_phones(folder / "phones"))
+
+
+def save_phones(folder: Path, gaussians: Gaussians, topology: Topology) -> None:
+    arrays = {f.name: getattr(part, f.name) for part in (gaussians, topology) for f in fields(part)}
+    blank_inside_syllables = arrays.pop("blank_inside_syllables")
+    storage.save(folder, "phone HMMs", arrays, blank_inside_syllables=blank_inside_syllables)
+
+
+def load_phones(folder: Path) -> tuple[Gaussians, Topology]:
+    part = storage.load(folder, "phone HMMs")
+    gaussians = Gaussians(*(part.arrays.pop(field.name) for field in fields(Gaussians)))
+    return gaussians, Topology(**part.arrays, **part.settings)

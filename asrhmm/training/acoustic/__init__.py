@@ -1,0 +1,1 @@
+"""Training the classic model: Gaussian-mixture phone HMMs from a flat start."""

@@ -1,0 +1,92 @@
+"""Boosted maximum mutual information training (Povey and others, 2008), without lattices.
+
+The rivals of the transcript are all paths through a bigram over pdfs. So weak a language model
+leaves many rivals standing, which is what makes the gain carry over to new speech.
+"""
+
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+import scipy.sparse
+
+from asrhmm.acoustic.gaussians import Gaussians, Statistics
+from asrhmm.acoustic.topology import Topology
+from asrhmm.acoustic.transcript import TranscriptHmm
+from asrhmm.hmm.sparse import SparseHmm, occupancies, sparse_hmm
+from asrhmm.training.acoustic.mixtures import VARIANCE_FLOOR
+
+ACOUSTIC_SCALE = 0.12
+BOOST = 0.1  # the margin asked for at each frame
+_CAUTION = 2.0  # the constant E of extended Baum-Welch: larger takes smaller steps
+_SMOOTHING_FRAMES = 30.0  # toward the previous model
+
+
+class Contest(NamedTuple):
+    """Statistics of where the transcript outweighs its rivals, and of where they outweigh it."""
+
+    gains: Statistics
+    losses: Statistics
+    margin: float = 0.0  # summed log ratio of the transcript's likelihood to everything's
+    frames: int = 0
+
+
+def rival_hmm(bigrams: scipy.sparse.sparray, topology: Topology) -> SparseHmm:
+    """`bigrams[p, q]` counts how often an alignment left pdf p for another pdf q."""
+    seen = scipy.sparse.coo_array(bigrams)
+    weights = np.log(seen.data / seen.sum(axis=1)[seen.row])
+    weights -= ACOUSTIC_SCALE * topology.leave_costs[seen.row]
+    pdfs = np.arange(len(topology.stay_costs))
+    anywhere = np.zeros(len(pdfs))
+    sources, targets = np.concatenate([pdfs, seen.row]), np.concatenate([pdfs, seen.col])
+    weights = np.concatenate([-ACOUSTIC_SCALE * topology.stay_costs, weights])
+    return sparse_hmm(pdfs, anywhere, anywhere, sources, targets, weights)
+
+
+def hold_contest(
+    gaussians: Gaussians,
+    rivals: SparseHmm,
+    transcript: TranscriptHmm,
+    frames: np.ndarray,
+    contest: Contest,
+) -> Contest:
+    """Add one utterance to the statistics."""
+    scores = gaussians.score(frames)
+    scores *= ACOUSTIC_SCALE
+    own_hmm = transcript.hmm._replace(weights=ACOUSTIC_SCALE * transcript.hmm.weights)
+    own_likelihood, own = occupancies(own_hmm, scores[:, transcript.pdfs])
+    if own_likelihood == -np.inf:
+        return contest
+    scores[:, transcript.pdfs] -= BOOST * own
+    all_likelihood, excess = occupancies(rivals, scores, floor=2e-5)
+    excess[:, transcript.pdfs] -= own
+    times, pdfs = np.divmod(np.flatnonzero(np.abs(excess) > 0.004), excess.shape[1])
+    shares = excess[times, pdfs]
+    for statistics, side in ((contest.gains, shares < 0), (contest.losses, shares > 0)):
+        gaussians.accumulate(statistics, frames, times[side], pdfs[side], np.abs(shares[side]))
+    margin = contest.margin + own_likelihood - all_likelihood
+    return contest._replace(margin=margin, frames=contest.frames + len(frames))
+
+
+def extended_baum_welch(gaussians: Gaussians, contest: Contest) -> Gaussians:
+    means, variances = gaussians.means, gaussians.variances
+    counts, sums, squares = (g - l for g, l in zip(contest.gains, contest.losses, strict=True))  # noqa: E741
+    counts = counts[:, None]
+    squares = squares - 2 * sums * means + counts * means**2  # about the old means
+    sums = sums - counts * means
+
+    # The old Gaussian is mixed in at twice the weight that just keeps every variance positive.
+    b, c = squares + counts * variances, squares * counts - sums**2
+    least = (np.sqrt(np.maximum(b**2 - 4 * variances * c, 0)) - b) / (2 * variances)
+    anchor = np.maximum(2 * least.max(axis=1), _CAUTION * contest.losses.counts)
+    anchor = anchor[:, None] + _SMOOTHING_FRAMES
+    shift = sums / (counts + anchor)
+    spread = (squares + anchor * variances) / (counts + anchor) - shift**2
+    floor = VARIANCE_FLOOR * variances.mean(axis=0)
+    odds = (contest.gains.counts + anchor[:, 0]) / (contest.losses.counts + anchor[:, 0])
+    return replace(
+        gaussians,
+        means=means + shift,
+        variances=np.maximum(spread, floor),
+        log_weights=gaussians.log_weights + np.log(odds),
+    )
