@@ -1,0 +1,141 @@
+"""The full language model, applied as tokens cross the graph's label arcs.
+
+A token's history is a state of the n-gram model, or, within one of the user's own words, minus a
+node of their trie. A token waits many frames before the same arcs, so the ways on from each pair of
+graph state and history are ranked once and cached.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from asrhmm.compiled import inlined, kernel
+from asrhmm.graph.arrays import SYLLABLE_LABELS, Graph
+from asrhmm.hmm.ngram import Ngrams, advance, costs
+
+OWN_WORD_LABELS = 2 * SYLLABLE_LABELS  # plus a word's number; replaces its last syllable's label
+UNRESOLVED = np.iinfo(np.int32).min
+
+STEP = np.dtype([("cost", "f4"), ("label", "u4"), ("target", "u4"), ("history", "i4")], align=True)
+_ENTRY = np.dtype([("state", "i4"), ("history", "i4"), ("start", "i4"), ("end", "i4")], align=True)
+TRIE_EDGE = np.dtype(
+    [("syllable", "u4"), ("cost", "f4"), ("label", "u4"), ("history", "i4")], align=True
+)
+
+
+class Trie(NamedTuple):
+    """Node 0 is the root, and node n owns the edges offsets[n]:offsets[n + 1], by syllable."""
+
+    offsets: np.ndarray = np.zeros(2, np.int64)
+    edges: np.ndarray = np.zeros(0, TRIE_EDGE)
+
+
+class Rescorer(NamedTuple):
+    """With no corrections it is off, and the graph's own costs stand."""
+
+    ngrams: Ngrams
+    corrections: np.ndarray  # for each label: less G's cost for it, less the insertion bonus
+    own_words: Trie
+
+
+class StepCache(NamedTuple):
+    entries: np.ndarray  # direct-mapped
+    steps: np.ndarray
+    used: np.ndarray  # (1,)
+    scratch: np.ndarray
+
+
+def step_cache(graph: Graph, rescorer: Rescorer, size: int) -> StepCache:
+    """`size` is a power of two."""
+    widest = int(np.diff(graph.label_offsets).max()) + len(rescorer.own_words.edges)
+    entries = np.full(size, -1, _ENTRY)
+    steps = np.empty(8 * size + widest, STEP)
+    return StepCache(entries, steps, np.zeros(1, np.int64), np.empty(widest, np.float32))
+
+
+@inlined
+def ranked_steps(
+    graph: Graph, rescorer: Rescorer, cache: StepCache, state: int, history: int, width: float
+) -> tuple[int, int]:
+    """The range of `cache.steps`, cheapest first, that lie within `width` of the cheapest."""
+    entry = cache.entries[(state * 40503 + history * 2654435761 >> 4) & len(cache.entries) - 1]
+    if entry.state != state or entry.history != history:
+        if cache.used[0] + len(cache.scratch) > len(cache.steps):
+            cache.used[0] = 0
+            for stale in range(len(cache.entries)):
+                cache.entries[stale].state = -1
+        entry.state, entry.history, entry.start = state, history, cache.used[0]
+        cache.used[0] += _rank(
+            graph, rescorer, cache.steps[entry.start :], cache.scratch, state, history, width
+        )
+        entry.end = cache.used[0]
+    return entry.start, entry.end
+
+
+@inlined
+def next_history(rescorer: Rescorer, step: np.record, history: int) -> int:
+    """Looked up only for the few steps that survive pruning."""
+    if step.history == UNRESOLVED:
+        step.history = advance(rescorer.ngrams, np.int64(history), np.int64(step.label))[1]
+    return step.history
+
+
+@kernel
+def _rank(
+    graph: Graph,
+    rescorer: Rescorer,
+    steps: np.ndarray,
+    scratch: np.ndarray,
+    state: int,
+    history: int,
+    width: float,
+) -> int:
+    first, end = np.int64(graph.label_offsets[state]), np.int64(graph.label_offsets[state + 1])
+    count = np.int64(0)
+    if not len(rescorer.corrections):
+        for arc in range(first, end):
+            label, target = graph.labels[arc], graph.label_targets[arc]
+            count = _insert(steps, count, width, graph.label_costs[arc], label, target, history)
+        return count
+
+    bare = end
+    while bare > first and graph.labels[bare - 1] >= SYLLABLE_LABELS:
+        bare -= 1
+    if history >= 0:
+        costs(rescorer.ngrams, np.int64(history), graph.labels[first:bare], scratch)
+        for arc in range(first, bare):
+            label = graph.labels[arc]
+            cost = graph.label_costs[arc] + scratch[arc - first] + rescorer.corrections[label]
+            count = _insert(steps, count, width, cost, label, graph.label_targets[arc], UNRESOLVED)
+    node = max(-history, 0)
+    edges = rescorer.own_words.edges
+    for arc in range(bare, end):
+        label = graph.labels[arc]
+        low, last = rescorer.own_words.offsets[node], rescorer.own_words.offsets[node + 1]
+        high = last
+        while low < high:
+            middle = (low + high) // 2
+            low, high = (middle + 1, high) if edges[middle].syllable < label else (low, middle)
+        while low < last and edges[low].syllable == label:
+            edge, target = edges[low], graph.label_targets[arc]
+            cost = graph.label_costs[arc] + edge.cost + rescorer.corrections[label]
+            count = _insert(steps, count, width, cost, edge.label, target, edge.history)
+            low += 1
+    while count and steps[count - 1].cost > steps[0].cost + width:
+        count -= 1
+    return count
+
+
+@inlined
+def _insert(
+    steps: np.ndarray, count: int, width: float, cost: float, label: int, target: int, history: int
+) -> int:
+    if count and cost > steps[0].cost + width:
+        return count
+    index = count
+    while index and steps[index - 1].cost > cost:
+        steps[index] = steps[index - 1]
+        index -= 1
+    step = steps[index]
+    step.cost, step.label, step.target, step.history = cost, label, target, history
+    return count + 1

@@ -1,0 +1,314 @@
+"""Frame-synchronous token passing: the compiled inner loop of the search.
+
+A token is the best path to one graph state with one language-model history. A state's tokens lie
+together, because they share their acoustic future: an arc is tested once for all of them, and
+since only the language model can reorder them, a narrower beam is enough among them.
+Costs are kept relative to the best token, so float32 serves for any length of audio.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from asrhmm.compiled import inlined, kernel
+from asrhmm.decoder.rescoring import Rescorer, StepCache, next_history, ranked_steps
+from asrhmm.decoder.traceback import NONE
+from asrhmm.graph.arrays import Graph
+
+TOKEN = np.dtype(
+    [
+        ("history", "i4"),
+        ("cost", "f4"),
+        ("link", "i4"),  # its last label, in the traceback
+        ("onset", "i4"),  # the frame at which its next label began to sound, or NONE
+    ],
+    align=True,
+)
+ACTIVE = np.dtype([("state", "u4"), ("size", "u4"), ("best", "f4"), ("queued", "u4")], align=True)
+PROGRESS = np.dtype(
+    [
+        ("frame", "i8"),
+        ("side", "i8"),  # which half of `active` and `tokens` holds the present frame
+        ("states", "i8"),  # how many are active
+        ("links", "i8"),  # how much of the traceback is used
+        ("best_slot", "i8"),
+        ("best_token", "i8"),
+        ("cost", "f8"),  # taken off every token so far
+    ],
+    align=True,
+)
+_BINS = 128
+_SLACK = 0.5  # so that the histogram, not last frame's estimate of it, makes the cut
+
+
+class Pruning(NamedTuple):
+    """Wider is slower and makes fewer search errors. Beams are in nats."""
+
+    beam: float
+    max_tokens: int
+    history_beam: float  # among the tokens of one state
+    max_histories: int
+
+
+class Workspace(NamedTuple):
+    progress: np.ndarray  # (1,)
+    active: np.ndarray  # (2, graph states)
+    tokens: np.ndarray  # (2, graph states, max_histories); only the pages in use take memory
+    slots: np.ndarray  # each graph state's place in the frame being built, or NONE
+    queue: np.ndarray
+    histogram: np.ndarray
+
+
+def workspace(graph: Graph, pruning: Pruning) -> Workspace:
+    states = len(graph.final_costs)
+    return Workspace(
+        np.zeros(1, PROGRESS),
+        np.empty((2, states), ACTIVE),
+        np.empty((2, states, pruning.max_histories), TOKEN),
+        np.full(states, NONE, np.int32),
+        np.empty(states, np.int32),
+        np.empty(_BINS, np.int64),
+    )
+
+
+@kernel
+def pass_tokens(
+    graph: Graph,
+    rescorer: Rescorer,
+    cache: StepCache,
+    work: Workspace,
+    links: np.ndarray,
+    pruning: Pruning,
+    onsets: np.ndarray,
+    costs: np.ndarray,
+    pauses: tuple[int, int],
+    is_fresh: bool,
+) -> tuple[int, bool]:
+    """Consume rows of `costs` (frames, pdfs). Returns how many, and whether a pause stopped it.
+
+    `pauses` are the frames of silence that end an utterance where the graph may end, and anywhere.
+    It also stops when the traceback is half full. `onsets` is true for the pdfs of initials.
+    """
+    progress = work.progress[0]
+    for row in range(-1 if is_fresh else 0, len(costs)):
+        limit = np.float32(pruning.beam)
+        if row >= 0:  # seeds cross label arcs before the first frame
+            if 2 * progress.links > len(links):
+                return row, False
+            limit = _consume_frame(graph, work, pruning, onsets, costs[row])
+        _write_labels(graph, rescorer, cache, work, links, pruning, limit)
+        _find_best(work)
+        best = work.tokens[progress.side, progress.best_slot, progress.best_token]
+        spoken_until = links[best.link].end
+        if progress.states and best.onset == NONE and spoken_until != NONE:
+            may_end = (
+                graph.final_costs[work.active[progress.side, progress.best_slot].state] < np.inf
+            )
+            if progress.frame - spoken_until >= (pauses[0] if may_end else pauses[1]):
+                return row + 1, True
+    return len(costs), False
+
+
+@kernel
+def _consume_frame(
+    graph: Graph, work: Workspace, pruning: Pruning, onsets: np.ndarray, costs: np.ndarray
+) -> float:
+    """Cross the emitting arcs, and return the cost above which new tokens were pruned."""
+    progress = work.progress[0]
+    old_active, old_tokens = work.active[progress.side], work.tokens[progress.side]
+    active, tokens = work.active[1 - progress.side], work.tokens[1 - progress.side]
+    slots, arcs, offsets = work.slots, graph.emitting, graph.emitting_offsets
+    history_beam = np.float32(pruning.history_beam)
+    floor = old_active[progress.best_slot].best if progress.states else np.float32(0)
+    width = _histogram_width(work, pruning, floor)
+    beam = np.float32(min(pruning.beam, width + _SLACK))
+
+    # The best token's successors set a tight limit before any other is tried.
+    limit = np.float32(np.inf)
+    if progress.states:
+        state = old_active[progress.best_slot].state
+        for index in range(offsets[state], offsets[state + 1]):
+            limit = min(limit, arcs[index].cost + costs[arcs[index].pdf] + beam)
+
+    count = np.int64(0)
+    for old_slot in range(progress.states):
+        source, group = old_active[old_slot], old_tokens[old_slot]
+        if source.best > floor + width:
+            continue
+        worst_kept = min(floor + width, source.best + history_beam)
+        for index in range(offsets[source.state], offsets[source.state + 1]):
+            arc = arcs[index]
+            added = arc.cost + costs[arc.pdf] - floor
+            best = source.best + added
+            if best >= limit:
+                continue
+            limit = min(limit, best + beam)
+            is_new = slots[arc.target] == NONE
+            if is_new:
+                count = _activate(active, slots, count, arc.target)
+            slot = np.uint32(slots[arc.target])
+            target, arrivals = active[slot], tokens[slot]
+            target.best = min(target.best, best)
+            bound = min(worst_kept, min(limit, target.best + history_beam) - added)
+            onset = progress.frame if onsets[arc.pdf] else NONE
+            for k in range(source.size):
+                old = group[k]
+                if old.cost > bound and old.cost != source.best:
+                    continue
+                cost = old.cost + added
+                token = arrivals[_place(target, arrivals, old.history, cost, is_new)]
+                if cost < token.cost:
+                    token.history, token.cost, token.link = old.history, cost, old.link
+                    token.onset = onset if old.onset == NONE else old.onset
+    progress.side, progress.states = 1 - progress.side, count
+    progress.frame += 1
+    progress.cost += floor
+    return limit
+
+
+@kernel
+def _write_labels(
+    graph: Graph,
+    rescorer: Rescorer,
+    cache: StepCache,
+    work: Workspace,
+    links: np.ndarray,
+    pruning: Pruning,
+    limit: float,
+) -> None:
+    """Cross the label arcs until no token improves."""
+    progress = work.progress[0]
+    active, tokens = work.active[progress.side], work.tokens[progress.side]
+    slots, queue, offsets = work.slots, work.queue, graph.label_offsets
+    history_beam, first_link = np.float32(pruning.history_beam), progress.links
+    waiting = 0
+    for slot in range(progress.states):
+        state = active[slot].state
+        if offsets[state] < offsets[state + 1] and active[slot].best < limit:
+            active[slot].queued, queue[waiting] = True, slot
+            waiting += 1
+
+    while waiting:
+        waiting -= 1
+        source, group = active[queue[waiting]], tokens[queue[waiting]]
+        source.queued = False
+        for k in range(source.size):
+            history, so_far, previous, onset = (
+                group[k].history,
+                group[k].cost,
+                group[k].link,
+                group[k].onset,
+            )
+            if so_far > min(limit, source.best + history_beam):
+                continue
+            start, end = ranked_steps(graph, rescorer, cache, source.state, history, history_beam)
+            for index in range(start, end):
+                step = cache.steps[index]
+                cost = so_far + step.cost
+                if cost >= limit or progress.links == len(links):
+                    break
+                if slots[step.target] == NONE:
+                    progress.states = _activate(active, slots, progress.states, step.target)
+                slot = slots[step.target]
+                target, arrivals = active[slot], tokens[slot]
+                if cost > target.best + history_beam:
+                    continue
+                target.best = min(target.best, cost)
+                following = next_history(rescorer, step, history)
+                token = arrivals[_place(target, arrivals, following, cost, False)]
+
+                # Paths that meet here in this frame are kept as rivals, which makes a lattice.
+                is_rival = (
+                    token.cost < np.inf and token.history == following and token.link >= first_link
+                )
+                is_rival = is_rival and step.label != 0 and links[token.link].cost == token.cost
+                wins = cost < token.cost
+                new = previous
+                if step.label and (wins or (is_rival and previous < token.link)):
+                    new = progress.links
+                    progress.links += 1
+                    link = links[new]
+                    link.label, link.previous, link.cost, link.start = (
+                        step.label,
+                        previous,
+                        cost,
+                        onset,
+                    )
+                    link.end = links[previous].end if onset == NONE else progress.frame
+                    link.rival = token.link if is_rival else NONE
+                    if not wins:
+                        link.rival, links[token.link].rival = links[token.link].rival, new
+                if wins:
+                    token.history, token.cost, token.link = following, cost, new
+                    token.onset = NONE if step.label else onset
+                    if not target.queued and offsets[step.target] < offsets[step.target + 1]:
+                        target.queued, queue[waiting] = True, slot
+                        waiting += 1
+
+
+@inlined
+def _activate(active: np.ndarray, slots: np.ndarray, count: int, state: int) -> int:
+    slots[state] = count
+    fresh = active[count]
+    fresh.state, fresh.size, fresh.best, fresh.queued = state, 0, np.inf, False
+    return count + 1
+
+
+@inlined
+def _place(target: np.record, tokens: np.ndarray, history: int, cost: float, is_new: bool) -> int:
+    """The token that a newcomer must beat: that of its history, a blank one, or else the worst."""
+    index = np.int64(target.size)
+    if not is_new:
+        for k in range(index):
+            if tokens[k].history == history:
+                return k
+    if index < len(tokens):
+        target.size += 1
+    else:
+        index = 0
+        for k in range(1, len(tokens)):
+            if tokens[k].cost > tokens[index].cost:
+                index = k
+        if tokens[index].cost <= cost:
+            return index
+    tokens[index].cost = np.inf
+    return index
+
+
+@inlined
+def _histogram_width(work: Workspace, pruning: Pruning, floor: float) -> float:
+    """The beam, or less where it would hold more than `max_tokens`."""
+    progress = work.progress[0]
+    active, tokens = work.active[progress.side], work.tokens[progress.side]
+    total = 0
+    for slot in range(progress.states):
+        total += active[slot].size
+    if total <= pruning.max_tokens:
+        return np.float32(pruning.beam)
+    bins_a_nat = np.float32(_BINS / pruning.beam)
+    for index in range(_BINS):
+        work.histogram[index] = 0
+    for slot in range(progress.states):
+        for k in range(active[slot].size):
+            work.histogram[min(int((tokens[slot, k].cost - floor) * bins_a_nat), _BINS - 1)] += 1
+    index = total = 0
+    while total < pruning.max_tokens:
+        total += work.histogram[index]
+        index += 1
+    return np.float32(index / bins_a_nat)
+
+
+@inlined
+def _find_best(work: Workspace) -> None:
+    """Close the frame: free its slots, and note its best token."""
+    progress = work.progress[0]
+    active = work.active[progress.side]
+    best_slot, best = 0, np.inf
+    for slot in range(progress.states):
+        work.slots[active[slot].state] = NONE
+        if active[slot].best < best:
+            best_slot, best = slot, active[slot].best
+    progress.best_slot, progress.best_token = best_slot, 0
+    for k in range(active[best_slot].size if progress.states else 0):
+        if work.tokens[progress.side, best_slot, k].cost == best:
+            progress.best_token = k

@@ -1,0 +1,117 @@
+"""The one graph compiler: H∘C∘L∘G, determinised and minimised.
+
+For dictation G is the smallest useful form of the text model: which places may follow which, and
+each symbol's cost with no history. It has no back-off arcs to undercut it, and it keeps the graph
+within the processor's cache. The search adds the rest of the language model as it goes.
+"""
+
+from collections.abc import Iterable, Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from asrhmm.acoustic.phones import TONES
+from asrhmm.acoustic.topology import Topology
+from asrhmm.graph.arrays import SYLLABLE_LABELS, syllable_number
+from asrhmm.graph.context import PAUSE, syllable_transducer
+from asrhmm.graph.lexicon import Pronunciations, ToneVariants, pronunciations
+from asrhmm.graph.openfst import pynini
+from asrhmm.hmm.ngram import costs
+from asrhmm.text.model import TextModel
+from asrhmm.text.spoken import MARKS
+
+# In context a character costs about half what it does alone. Paths that have met the full model
+# and paths that have yet to must compete on equal terms.
+LOOKAHEAD_WEIGHT = 0.5
+
+
+class Stages(NamedTuple):
+    G: pynini.Fst
+    L: pynini.Fst
+    LG: pynini.Fst
+    HC: pynini.Fst
+    HCLG: pynini.Fst
+
+
+def compile_graph(
+    grammar: pynini.Fst,
+    lexicon: Mapping[int, Pronunciations],
+    topology: Topology,
+    transition_scale: float,
+    *,
+    marks: Iterable[int] = (),
+    markers: Iterable[int] = (),
+) -> Stages:
+    """Of the labels that `grammar` accepts, `marks` stand in pauses and `markers` take no time."""
+    words = _lexicon_transducer(lexicon, marks, markers)
+    spoken = {syllable for ways in lexicon.values() for way in ways for syllable in way}
+    sounds = syllable_transducer(topology, map(syllable_number, spoken), transition_scale)
+    sentences = pynini.compose(words, grammar.copy().arcsort("ilabel")).arcsort("ilabel")
+    graph = pynini.compose(sounds.arcsort("olabel"), sentences).rmepsilon()
+    # As pairs, labels stay where L put them, and tell homophones apart with no further symbols.
+    pairs = pynini.EncodeMapper(graph.arc_type(), encode_labels=True)
+    graph = pynini.determinize(graph.encode(pairs)).minimize().decode(pairs)
+    return Stages(grammar, words, sentences, sounds, graph)
+
+
+def compile_dictation(
+    text: TextModel, topology: Topology, transition_scale: float, variants: ToneVariants
+) -> tuple[Stages, np.ndarray]:
+    """The graph for any Mandarin, and G's cost for each label."""
+    lexicon = pronunciations(text, variants)
+    marks = [text.symbol(mark, text.places.single) for mark in MARKS]
+    symbols = np.array([*lexicon, *marks])
+    toneless = {syllable[:-1] for ways in lexicon.values() for way in ways for syllable in way}
+    bare: dict[int, Pronunciations] = {
+        SYLLABLE_LABELS + syllable_number(syllable + tone): {(syllable + tone,): 0.0}
+        for syllable in sorted(toneless)
+        for tone in TONES
+    }
+    lookahead = np.zeros(SYLLABLE_LABELS + PAUSE, np.float32)
+    everything = np.arange(len(text.characters) * len(text.places), dtype=np.uint32)
+    costs(text.ngrams, 0, everything, lookahead)
+    lookahead[SYLLABLE_LABELS:] = np.median(lookahead[symbols])
+    lookahead *= LOOKAHEAD_WEIGHT
+
+    grammar = _place_grammar(text, symbols, bare, lookahead)
+    return compile_graph(
+        grammar, lexicon | bare, topology, transition_scale, marks=marks
+    ), lookahead
+
+
+def _place_grammar(
+    text: TextModel, symbols: np.ndarray, whole_words: Iterable[int], lookahead: np.ndarray
+) -> pynini.Fst:
+    """A state for each set of places that may come next."""
+    futures, state_after = np.unique(text.places.follows, axis=0, return_inverse=True)
+    between_words = int(state_after[text.places.single])
+    grammar = pynini.Fst()
+    grammar.add_states(len(futures))
+    grammar.set_start(between_words).set_final(between_words)
+    for state, allowed in enumerate(futures):
+        for symbol in symbols[allowed[symbols % len(text.places)]].tolist():
+            target = state_after[symbol % len(text.places)]
+            grammar.add_arc(state, pynini.Arc(symbol, symbol, float(lookahead[symbol]), target))
+    for label in whole_words:
+        arc = pynini.Arc(label, label, float(lookahead[label]), between_words)
+        grammar.add_arc(between_words, arc)
+    return grammar
+
+
+def _lexicon_transducer(
+    lexicon: Mapping[int, Pronunciations], marks: Iterable[int], markers: Iterable[int]
+) -> pynini.Fst:
+    fst = pynini.Fst()
+    home = fst.add_state()
+    fst.set_start(home).set_final(home)
+    for label, ways in lexicon.items():
+        for (*leading, last), cost in ways.items():
+            state = home
+            for syllable in leading:
+                fst.add_arc(state, pynini.Arc(syllable_number(syllable), 0, 0, fst.num_states()))
+                state = fst.add_state()
+            fst.add_arc(state, pynini.Arc(syllable_number(last), label, cost, home))
+    for sound, labels in ((PAUSE, marks), (0, markers)):
+        for label in labels:
+            fst.add_arc(home, pynini.Arc(sound, label, 0, home))
+    return fst.arcsort("olabel")
