@@ -16,6 +16,8 @@ from asrhmm.errors import AsrhmmError
 COMMANDS = {
     "transcribe": "transcribe:transcribe",
     "listen": "listen:listen",
+    "serve": "serve:serve",
+    "train encoder": "train_encoder:train_encoder",
     "evaluate speech": "evaluate_speech:evaluate_speech",
 }
 GROUPS = {

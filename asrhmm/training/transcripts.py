@@ -23,7 +23,7 @@ def syllables(text: str) -> list[str]:
     foreign += re.findall(rf"[A-Za-z]{{{_LONGEST_ACRONYM + 1},}}|[A-Za-z]+[a-z]+", spoken)
     if foreign:
         raise InputError(f"no Mandarin reading for {foreign[0]!r} in {text!r}")
-    readings = []
+    readings: list[str] = []
     for letter, characters in re.findall(f"([A-Za-z])|([^A-Za-z{MARKS}]+)", spoken):
         if letter:
             readings += LETTER_READINGS[letter.upper()][0]

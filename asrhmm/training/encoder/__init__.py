@@ -1,0 +1,1 @@
+"""Training and export of the hybrid model's encoder. Needs the `train` extra."""

@@ -1,0 +1,194 @@
+"""Train the encoder on phones by the full-sum (CTC) criterion, and export it.
+
+Each pool of audio is seeded by its number and ends in a checkpoint, so a run that is killed and
+started again ends with the same weights.
+"""
+
+import hashlib
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import torch
+import torch.nn.functional as F
+from rapidfuzz.distance import Levenshtein
+from torch import Tensor
+from torch.utils.data import DataLoader
+
+from asrhmm.acoustic.encoder import CLOSING_SILENCE, POSITIONS, STRIDE
+from asrhmm.audio.features import FRAME_SHIFT
+from asrhmm.errors import InputError
+from asrhmm.training.corpora import Utterance
+from asrhmm.training.encoder.augment import Augmenter, choose
+from asrhmm.training.encoder.batches import Clip, Pools, read_clips
+from asrhmm.training.encoder.export import export
+from asrhmm.training.encoder.network import Network
+from asrhmm.training.encoder.weights import load_start, resume, save_checkpoint
+
+CHUNKS = (16, 32, 64, 0, 0)  # one network serves partial and final results; 0 is a whole clip
+WARM_UP = 0.06  # of the run
+NOISE_ONLY = 0.015  # of the clips, so that noise learns to be blank
+HEAD_RATE = 13  # times the body's learning rate
+DEV_SIZE = 200  # utterances
+
+
+@dataclass(frozen=True)
+class Recipe:
+    start: str = "hybrid"  # see weights.load_start
+    epochs: float = 2.0
+    learning_rate: float | None = None  # at its peak; by default 4e-5, or 1.5e-4 from Whisper
+    batch_seconds: float = 80.0
+    frozen_layers: int = 0  # the lowest ones: faster, and forgets less
+    consistency: float = 0.0  # pulls two views of a clip together: better, at twice the time
+    keep: float = 0.0  # the start's share in the exported weights
+    noise: Path | None = None
+    rooms: Path | None = None
+
+
+@dataclass(frozen=True)
+class Progress:
+    done: int  # pools
+    total: int
+    loss: float | None  # per phone, over the latest pool
+    dev_error: float | None  # per cent of phones, with no language model
+    problems: list[str]
+
+    def __str__(self) -> str:
+        loss = "" if self.loss is None else f", loss {self.loss:.3f}"
+        dev = "" if self.dev_error is None else f", dev phone error {self.dev_error:.2f}%"
+        return f"{self.done}/{self.total} done{loss}{dev}"
+
+
+def train(
+    utterances: Sequence[Utterance],
+    output: Path,
+    recipe: Recipe,
+    *,
+    dev: Sequence[Utterance] = (),
+    jobs: int = 1,
+) -> Iterator[Progress]:
+    """Yield at the start and after each pool, and at the end write output/transform."""
+    checkpoint = output / "checkpoint"
+    if not checkpoint.exists() and any(output.glob("[!.]*")):
+        raise InputError(f"{output}: exists and is not an encoder's training run; choose another")
+    trainer = Trainer(recipe, jobs)
+    pools = Pools(utterances, recipe.epochs, recipe.batch_seconds)
+    run = _identify(utterances, recipe)
+    done = resume(checkpoint, run, trainer.network, trainer.optimizer)
+    dev_clips, problems = read_clips(dev[:: max(len(dev) // DEV_SIZE, 1)])
+    yield Progress(done, len(pools), None, trainer.phone_error(dev_clips), problems)
+
+    readers = jobs - 1 if trainer.device.type == "cuda" else 0  # a CPU has no time to spare
+    remaining = range(done, len(pools))
+    loader: DataLoader = DataLoader(pools, None, sampler=remaining, num_workers=readers)  # type: ignore[arg-type]
+    for index, pool in enumerate(loader, done):
+        if index == 0 and not pool.batches:
+            raise InputError(f"no usable clip among {len(pool.problems)}; {pool.problems[0]}")
+        torch.manual_seed(index)
+        losses = [
+            trainer.step(batch, (index + (step + 0.5) / len(pool.batches)) / len(pools))
+            for step, batch in enumerate(pool.batches)
+        ]
+        if index + 1 == len(pools):
+            trainer.optimizer.state.clear()  # two thirds of a checkpoint, and of no more use
+        save_checkpoint(checkpoint, run, index + 1, trainer.network, trainer.optimizer)
+        tenth_ended = 10 * (index + 1) // len(pools) > 10 * index // len(pools)
+        error = trainer.phone_error(dev_clips) if tenth_ended else None
+        loss = sum(losses) / len(losses) if losses else None
+        yield Progress(index + 1, len(pools), loss, error, pool.problems)
+    export(trainer.blended(), output / "transform")
+
+
+def _identify(utterances: Sequence[Utterance], recipe: Recipe) -> str:
+    digest = hashlib.sha256(repr(replace(recipe, keep=0.0)).encode())
+    for utterance in utterances:
+        digest.update(repr((utterance.path.name, utterance.text, utterance.start)).encode())
+    return digest.hexdigest()
+
+
+class Trainer:
+    def __init__(self, recipe: Recipe, jobs: int) -> None:
+        torch.manual_seed(0)
+        torch.set_num_threads(jobs)
+        self.recipe = recipe
+        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        network, trained = load_start(recipe.start)
+        if recipe.keep and not trained:
+            raise InputError(f"{recipe.start} knows no phones, so no share of it can be kept")
+        self.network = network.to(self.device)
+        self.augmenter = Augmenter(self.device, recipe.noise, recipe.rooms)
+        if recipe.frozen_layers:
+            for module in (network.conv1, network.conv2, network.layers[: recipe.frozen_layers]):
+                module.requires_grad_(False)
+        rate = recipe.learning_rate or (4e-5 if trained else 1.5e-4)
+        body = [p for n, p in network.named_parameters() if p.requires_grad and "head" not in n]
+        groups = [
+            {"params": body, "peak": rate},
+            {"params": list(network.head.parameters()), "peak": rate * HEAD_RATE},
+        ]
+        self.optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.02, fused=True)
+
+    def step(self, batch: list[Clip], progress: float) -> float:
+        """Learn from one batch, `progress` (0 to 1) of the way through the run."""
+        for group in self.optimizer.param_groups:
+            group["lr"] = group["peak"] * min(progress / WARM_UP, (1 - progress) / (1 - WARM_UP))
+        self.network.train()
+        loss = self._loss(batch)
+        self.optimizer.zero_grad()
+        loss.backward()
+        torch.nn.utils.clip_grad_norm_(self.network.parameters(), 1, error_if_nonfinite=True)
+        self.optimizer.step()
+        return loss.item()
+
+    @torch.no_grad()
+    def phone_error(self, clips: list[Clip]) -> float | None:
+        self.network.eval()
+        errors = 0
+        for clip in clips:
+            x = torch.from_numpy(clip.samples).to(self.device)
+            x = F.pad(x, (0, CLOSING_SILENCE * STRIDE * FRAME_SHIFT))
+            best = self._scores(self.augmenter.log_mel(x[None]), 0, 0)[0].argmax(1)
+            heard = [phone for phone in best.unique_consecutive().tolist() if phone]
+            errors += Levenshtein.distance(heard, clip.phones)
+        return 100 * errors / sum(len(clip.phones) for clip in clips) if clips else None
+
+    @torch.no_grad()
+    def blended(self) -> Network:
+        """The trained network, moved `keep` of the way back to the start."""
+        network = self.network.cpu().eval()
+        if self.recipe.keep:
+            start = load_start(self.recipe.start)[0].state_dict()
+            for name, weight in network.named_parameters():
+                weight.lerp_(start[name], self.recipe.keep)
+        return network
+
+    def _loss(self, batch: list[Clip]) -> Tensor:
+        x = self.augmenter.stack([torch.from_numpy(clip.samples) for clip in batch])
+        has_speech = torch.rand(len(batch)) > NOISE_ONLY
+        labels = [clip.phones if has else [] for clip, has in zip(batch, has_speech, strict=True)]
+        targets = torch.tensor([p for phones in labels for p in phones], dtype=torch.long)
+        frames = x.shape[1] // (STRIDE * FRAME_SHIFT)
+        lengths = torch.full([len(batch)], frames), torch.tensor([len(p) for p in labels])
+        chunk, offset = choose(CHUNKS), choose([0, choose(range(POSITIONS - frames))])
+
+        views = [
+            self._scores(self.augmenter.corrupt(x, has_speech.to(self.device)), chunk, offset)
+            for _ in range(2 if self.recipe.consistency else 1)
+        ]
+        total = torch.zeros((), device=self.device)
+        for own, other in zip(views, reversed(views), strict=True):
+            total += F.ctc_loss(
+                own.transpose(0, 1), targets.to(self.device), *lengths, 0, "sum", True
+            )
+            if self.recipe.consistency:
+                divergence = F.kl_div(own, other.detach(), reduction="sum", log_target=True)
+                total += self.recipe.consistency * divergence
+        return total / len(views) / sum(len(clip.phones) for clip in batch)
+
+    def _scores(self, mel: Tensor, chunk: int, offset: int) -> Tensor:
+        on_gpu = self.device.type == "cuda"  # where bfloat16 is emulated it is slower than float32
+        native = (
+            torch.cuda.is_bf16_supported(False) if on_gpu else torch.cpu._is_avx512_bf16_supported()
+        )
+        with torch.autocast(self.device.type, torch.bfloat16, enabled=native):
+            return self.network(mel, chunk, offset)
