@@ -76,7 +76,7 @@ class Microphone:
         self._on_drop = on_drop
         # A SimpleQueue is the one queue that a signal handler may safely write to.
         self._queue: queue.SimpleQueue[tuple[np.ndarray, bool] | None] = queue.SimpleQueue()
-        self._dropping = False
+        self._dropping = self._asked_to_stop = False
 
     def __enter__(self) -> Self:
         sounddevice = _import_sounddevice()
@@ -91,6 +91,7 @@ class Microphone:
                     channels=channels,
                     dtype="float32",
                     callback=self._record,
+                    finished_callback=lambda: self._queue.put(None),
                 )
                 self._stream.start()
             except sounddevice.PortAudioError as error:
@@ -108,25 +109,30 @@ class Microphone:
 
     def stop(self) -> None:
         """Safe to call from another thread or a signal handler."""
+        self._asked_to_stop = True
         self._queue.put(None)
 
     def __iter__(self) -> Iterator[np.ndarray]:
         delivered = 0
-        try:
-            while item := self._queue.get(timeout=_SILENT_DEVICE_SECONDS):
-                frames, follows_loss = item
-                if follows_loss and self._on_drop:
-                    self._on_drop(delivered / SAMPLE_RATE)
-                block = self._resampler.accept(downmix(frames.T))
-                delivered += len(block)
-                yield block
-        except queue.Empty:
-            yield self._resampler.finish()
+        while item := self._next():
+            frames, follows_loss = item
+            if follows_loss and self._on_drop:
+                self._on_drop(delivered / SAMPLE_RATE)
+            block = self._resampler.accept(downmix(frames.T))
+            delivered += len(block)
+            yield block
+        yield self._resampler.finish()
+        if not self._asked_to_stop:
             raise SetupError(
                 f"{self.device.name}: the microphone stopped sending audio. "
                 "Check that it is plugged in, and start again"
-            ) from None
-        yield self._resampler.finish()
+            )
+
+    def _next(self) -> tuple[np.ndarray, bool] | None:
+        try:
+            return self._queue.get(timeout=_SILENT_DEVICE_SECONDS)
+        except queue.Empty:
+            return None
 
     def _record(self, frames: np.ndarray, count: int, time: Any, status: Any) -> None:
         if self._queue.qsize() * _BLOCK_SECONDS >= _BACKLOG_SECONDS:

@@ -18,6 +18,7 @@ from pathlib import Path
 
 from asrhmm.batch.inputs import Input
 from asrhmm.batch.job import Job
+from asrhmm.storage import BUNDLED_NAMES
 
 LEDGER = ".asrhmm-ledger"
 
@@ -136,5 +137,6 @@ def _describe(job: Job) -> str:
     """A digest of the options, in which a file counts by its size and date, not by its path."""
     options = vars(job) | {"decoding": None} | vars(job.decoding)
     for name in ("model", "words", "grammar", "profile"):
-        options[name] = options[name] and (_stamp(Path(options[name])) or options[name])
+        if (value := options[name]) and value not in BUNDLED_NAMES:
+            options[name] = _stamp(Path(value)) or value
     return f"{zlib.crc32(ascii(options).encode()):08x}"

@@ -2,11 +2,15 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from asrhmm.audio.files import AudioFileError, RawFormat, Source, read_blocks, read_channels
 from asrhmm.audio.samples import SAMPLE_RATE
 from asrhmm.decoder.results import Result, Transcript
 from asrhmm.settings import Decoding
+
+if TYPE_CHECKING:
+    from asrhmm.decoder.stream import Stream
 
 
 @dataclass(frozen=True)
@@ -39,7 +43,7 @@ class Job:
             blocks = read_channels(source, raw=self.raw)
         else:
             blocks = (block[None] for block in read_blocks(source, raw=self.raw))
-        streams = []
+        streams: list[Stream] = []
         results: list[list[Result]] = []
         samples = 0
         for block in blocks:

@@ -107,7 +107,7 @@ def listen(
 
 def _line(result: Result, format: LiveFormat) -> str:
     if format is LiveFormat.JSONL:
-        return json_line(records.segment_record(result) | {"is_final": result.is_final})
+        return json_line(records.live_record(result))
     return plain.utterance(result).rstrip() + "\n"
 
 

@@ -37,6 +37,10 @@ def segment_record(result: Result) -> Record:
     }
 
 
+def live_record(result: Result) -> Record:
+    return segment_record(result) | {"is_final": result.is_final}
+
+
 def word_record(word: Word) -> Record:
     return {
         "text": word.text,

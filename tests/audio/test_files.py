@@ -1,0 +1,153 @@
+import io
+import os
+import threading
+import tracemalloc
+from pathlib import Path
+
+import av
+import numpy as np
+import pytest
+import soundfile
+import soxr
+
+from asrhmm.audio.files import RawFormat, read_audio, read_blocks, read_channels
+from asrhmm.audio.samples import as_int16
+from asrhmm.errors import InputError
+
+CLIP = Path(__file__).parents[2] / "audio_samples" / "weather.wav"
+SPEECH = soundfile.read(CLIP, dtype="float32")[0]
+CODECS = {
+    "a.mp3": ("libmp3lame", 44100),
+    "a.m4a": ("aac", 48000),
+    "a.flac": ("flac", 96000),
+    "a.opus": ("libopus", 48000),
+    "a.webm": ("libopus", 48000),
+    "a.wav": ("pcm_s24le", 22050),
+    "a.aiff": ("pcm_s16be", 16000),
+}
+
+
+def encode(path, codec, rate, *, video=False, delay=0):
+    samples = soxr.resample(SPEECH, 16000, rate)
+    frame = av.AudioFrame.from_ndarray(samples[None], "flt", "mono")
+    frame.sample_rate, frame.pts = rate, delay * rate
+    with av.open(str(path), "w") as container:
+        pictures = container.add_stream("mpeg4", rate=1, width=16, height=16) if video else None
+        stream = container.add_stream(codec, rate=rate, layout="mono")
+        for _ in range(10 if video else 0):
+            container.mux(pictures.encode(av.VideoFrame(16, 16)))
+        container.mux(stream.encode(frame) + stream.encode(None))
+    return path
+
+
+def likeness(samples):
+    return np.corrcoef(samples[: len(SPEECH) - 100], SPEECH[:-100])[0, 1]
+
+
+@pytest.mark.parametrize("subtype", ["PCM_16", "PCM_24", "PCM_32", "FLOAT", "DOUBLE"])
+@pytest.mark.parametrize("gains", [(1,), (1, 1), (0, 1), (1, -1)])
+def test_lossless_variants_give_the_same_samples(tmp_path, subtype, gains):
+    soundfile.write(tmp_path / "会议 录音.WAV", np.outer(SPEECH, gains), 16000, subtype)
+    np.testing.assert_array_equal(read_audio(tmp_path / "会议 录音.WAV"), SPEECH)
+
+
+@pytest.mark.parametrize("subtype", ["PCM_U8", "ULAW", "ALAW", "IMA_ADPCM"])
+def test_telephone_and_8_bit_wavs(tmp_path, subtype):
+    soundfile.write(tmp_path / "a.wav", SPEECH, 16000, subtype)
+    assert likeness(read_audio(tmp_path / "a.wav")) > 0.98
+
+
+@pytest.mark.parametrize("name", CODECS)
+def test_codecs_keep_time_whatever_the_extension(tmp_path, name):
+    path = encode(tmp_path / name, *CODECS[name]).rename(tmp_path / "wrong:name.ogg")
+    samples = read_audio(path)
+    assert abs(len(samples) - len(SPEECH)) < 800
+    assert likeness(samples) > 0.9
+
+
+@pytest.mark.parametrize("name", CODECS)
+def test_a_truncated_file_is_an_error(tmp_path, name):
+    path = encode(tmp_path / name, *CODECS[name])
+    path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
+    with pytest.raises(InputError, match=f"{name}: .*truncated"):
+        read_audio(path)
+
+
+def test_sound_that_starts_late_in_a_longer_video_keeps_its_time(tmp_path):
+    samples = read_audio(encode(tmp_path / "a.mkv", "flac", 16000, video=True, delay=2))
+    assert not samples[:32000].any()
+    assert likeness(samples[32000:]) > 0.999
+
+
+def test_joined_mp3s_of_different_rates(tmp_path):
+    parts = [encode(tmp_path / f"{rate}.mp3", "libmp3lame", rate) for rate in (16000, 44100)]
+    (tmp_path / "both.mp3").write_bytes(b"".join(part.read_bytes() for part in parts))
+    assert len(read_audio(tmp_path / "both.mp3")) == pytest.approx(2 * len(SPEECH), abs=4000)
+
+
+def test_a_wav_that_was_written_to_a_pipe_is_not_truncated(tmp_path):
+    content = bytearray(CLIP.read_bytes())
+    content[4:8] = content[40:44] = b"\xff" * 4
+    (tmp_path / "a.wav").write_bytes(content)
+    np.testing.assert_array_equal(read_audio(tmp_path / "a.wav"), SPEECH)
+
+
+def test_a_named_pipe(tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    threading.Thread(target=pipe.write_bytes, args=[CLIP.read_bytes()], daemon=True).start()
+    np.testing.assert_array_equal(read_audio(pipe), SPEECH)
+
+
+def test_raw_pcm_needs_its_rate_and_leaves_other_files_alone(tmp_path):
+    as_int16(np.outer(SPEECH, [0, 1])).tofile(path := tmp_path / "a.pcm")
+    np.testing.assert_array_equal(read_audio(path, raw=RawFormat(16000, channels=2)), SPEECH)
+    np.testing.assert_array_equal(read_audio(CLIP, raw=RawFormat(8000)), SPEECH)
+    with pytest.raises(InputError, match="--raw-rate"):
+        read_audio(path)
+
+
+def test_channels_can_be_read_apart(tmp_path):
+    sides = np.stack([SPEECH, SPEECH[::-1]])
+    soundfile.write(path := tmp_path / "call.wav", sides.T, 16000)
+    np.testing.assert_array_equal(np.hstack(list(read_channels(path))), sides)
+    np.testing.assert_array_equal(np.hstack(list(read_blocks(path, channel=1))), sides[1])
+    with pytest.raises(InputError, match="no channel 2"):
+        list(read_blocks(path, channel=2))
+
+
+def test_unusable_files_are_named_with_the_cause(tmp_path):
+    (tmp_path / "empty.wav").touch()
+    (tmp_path / "noise.mp3").write_bytes(np.random.default_rng(0).bytes(20000))
+    (tmp_path / "notes.txt").write_text("Not a recording.\n" * 100)
+    soundfile.write(tmp_path / "nan.wav", [0.0, np.nan], 16000, "FLOAT")
+    soundfile.write(tmp_path / "header.wav", [], 16000)
+    soundfile.write(tmp_path / "slow.wav", SPEECH, 1)
+    causes = {
+        "missing.wav": "No such file",
+        "empty.wav": "empty file",
+        "noise.mp3": "not audio",
+        "notes.txt": "no audio stream",
+        "nan.wav": "NaN",
+        "header.wav": "no samples",
+        "slow.wav": "sample rate",
+    }
+    for name, cause in causes.items():
+        with pytest.raises(InputError, match=f"{name}: .*{cause}"):
+            read_audio(tmp_path / name)
+
+
+def test_an_open_file_cannot_name_other_files(tmp_path, monkeypatch):
+    (tmp_path / "private.wav").write_bytes(CLIP.read_bytes())
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(InputError):
+        read_audio(io.BytesIO(b"ffconcat version 1.0\nfile private.wav\n"))
+
+
+def test_memory_does_not_grow_with_length(tmp_path):
+    soundfile.write(tmp_path / "long.wav", np.tile(SPEECH, 100), 16000)
+    tracemalloc.start()
+    count = sum(map(len, read_blocks(tmp_path / "long.wav")))
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert count == 100 * len(SPEECH)
+    assert peak < 1 << 20
