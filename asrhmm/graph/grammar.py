@@ -1,0 +1,72 @@
+"""What a user expects to be said: a JSGF grammar, or a list of phrases.
+
+Reading a grammar is cheap and gives its fingerprint, under which its graph can be cached. Only
+`fst` and `markers` do the work of compiling, and only `fst` needs pynini.
+"""
+
+import hashlib
+import os
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from asrhmm.decoder.slots import FIRST_MARKER
+from asrhmm.errors import InputError
+from asrhmm.graph import rules
+from asrhmm.graph.acceptor import START, Acceptor, unfold
+
+if TYPE_CHECKING:
+    from pynini import Fst
+
+_VERSION = 1  # raise it when the same text compiles differently, to retire cached graphs
+
+
+class Grammar:
+    def __init__(self, modules: list[rules.Module]) -> None:
+        self._main, self.name = modules[0], modules[0].source
+        texts = repr([_VERSION, *(module.text for module in modules)])
+        self.fingerprint = hashlib.sha256(texts.encode()).hexdigest()
+
+    @cached_property
+    def fst(self) -> "Fst":
+        """An epsilon-free acceptor, weighted in nats and not always deterministic.
+
+        Its labels are the code points of simplified characters and of A to Z, and the markers of
+        decoder/slots.py. No cycle is made of markers alone.
+        """
+        from asrhmm.graph.openfst import pynini
+
+        fst, acceptor = pynini.Fst(), self._acceptor
+        fst.add_states(len(acceptor.arcs))
+        fst.set_start(START)
+        for state, arcs in enumerate(acceptor.arcs):
+            for label, cost, target in dict.fromkeys(arcs):
+                fst.add_arc(state, pynini.Arc(label, label, cost, target))  # type: ignore[attr-defined]
+        for state, cost in acceptor.final_costs.items():
+            fst.set_final(state, cost)
+        fst.connect()
+        if not any(arc.ilabel < FIRST_MARKER for s in fst.states() for arc in fst.arcs(s)):
+            raise InputError(f"{self.name}: allows nothing to be said")
+        return fst.arcsort()
+
+    @property
+    def markers(self) -> tuple[str, ...]:
+        """What the labels from FIRST_MARKER up stand for; `slots.interpret` needs them."""
+        return self._acceptor.markers
+
+    @cached_property
+    def _acceptor(self) -> Acceptor:
+        return unfold(self._main)
+
+
+def read_grammar(source: str | os.PathLike[str] | Sequence[str]) -> Grammar:
+    """A file, or else a bundled grammar's name. Any other sequence is of literal phrases."""
+    if not isinstance(source, str | os.PathLike):
+        return Grammar([rules.phrase_list(source, "phrase list")])
+    path, bundled = Path(source), {path.stem: path for path in rules.BUNDLED.glob("*.jsgf")}
+    if not path.exists() or path.is_dir():
+        if str(source) not in bundled:
+            raise InputError(f"{source}: no such file, nor one of {', '.join(sorted(bundled))}")
+        path = bundled[str(source)]
+    return Grammar(rules.load(path))

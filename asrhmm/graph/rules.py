@@ -1,0 +1,122 @@
+"""A grammar's files, read and linked: every reference is tied to the rule that it means."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from asrhmm.errors import InputError
+from asrhmm.graph import jsgf
+from asrhmm.graph.jsgf import Choice, Document, Reference, Series, Word
+from asrhmm.textfiles import read_text
+
+_PACKAGE = Path(__file__).parents[1]
+# The wheel carries the repository's grammars/ inside the package.
+BUNDLED = (
+    _PACKAGE / "grammars" if (_PACKAGE / "grammars").is_dir() else _PACKAGE.parent / "grammars"
+)
+LARGEST_FILE = 4 << 20  # bytes
+_SUFFIXES = (".jsgf", ".gram")
+_LOOKS_LIKE_JSGF = re.compile(
+    r"^[ \t]*#JSGF|[<＜][^<>＜\s]+[>＞]\s*[=＝]", re.IGNORECASE | re.MULTILINE
+)
+
+
+@dataclass(eq=False)
+class Module:
+    """One file or list."""
+
+    source: str  # its name in error messages
+    text: str
+    document: Document
+    links: dict[str, tuple["Module", str]] = field(default_factory=dict)  # by the name as written
+
+    def error(self, line: int, cause: str) -> InputError:
+        return InputError(f"{self.source}, line {line}: {cause}")
+
+
+def phrase_list(phrases: Iterable[str], source: str) -> Module:
+    """A phrase a line, taken literally. Spaces part its words."""
+    phrases = list(phrases)
+    options = tuple(
+        (0.0, Series(tuple(Word(word, line) for word in phrase.split())))
+        for line, phrase in enumerate(phrases, 1)
+        if phrase.strip()
+    )
+    return Module(source, repr(phrases), Document("", {"": Choice(options)}, public=[""]))
+
+
+def load(path: Path) -> list[Module]:
+    """The file's module, and then all that it imports."""
+    modules: dict[Path, Module] = {}
+    _load(path, modules)
+    return list(modules.values())
+
+
+def _load(path: Path, modules: dict[Path, Module]) -> Module:
+    key = path.resolve()
+    if key not in modules:
+        if path.stat().st_size > LARGEST_FILE:
+            raise InputError(f"{path}: a grammar may not be over {LARGEST_FILE >> 20} MB")
+        text = read_text(path)
+        if path.suffix.lower() in _SUFFIXES or _LOOKS_LIKE_JSGF.search(text):
+            modules[key] = Module(str(path), text, jsgf.parse(text, str(path)))
+            _link(modules[key], path, modules)
+        else:
+            lines = ("" if line.lstrip().startswith("#") else line for line in text.split("\n"))
+            modules[key] = phrase_list(lines, str(path))
+    return modules[key]
+
+
+def _link(module: Module, path: Path, modules: dict[Path, Module]) -> None:
+    document = module.document
+
+    def exports(reference: Reference) -> list[tuple[Module, str]]:
+        grammar, _, rule = reference.name.rpartition(".")
+        found = _find(grammar, path, document.name)
+        if not found:
+            raise module.error(reference.line, f"no {grammar}.jsgf beside it, nor bundled")
+        other = _load(found, modules)
+        rules = [(other, name) for name in other.document.public if rule in (name, "*")]
+        if not rules:
+            raise module.error(reference.line, f"{other.source} has no public rule <{rule}>")
+        return rules
+
+    visible: dict[str, set[tuple[Module, str]]] = {}
+    for imported in document.imports:
+        grammar = imported.name.split(".")[-2]
+        for other, rule in exports(imported):
+            for name in (rule, f"{grammar}.{rule}"):
+                visible.setdefault(name, set()).add((other, rule))
+    for rule in document.rules:
+        for prefix in ("", f"{document.name}.", f"{document.name.rpartition('.')[2]}."):
+            visible[prefix + rule] = {(module, rule)}
+
+    for reference in document.references:
+        name = reference.name
+        if name not in visible and "." in name:  # a full name needs no import
+            visible[name] = set(exports(reference))
+        if name not in visible:
+            raise module.error(reference.line, f"<{name}> is not defined")
+        if len(visible[name]) > 1:
+            raise module.error(
+                reference.line, f"<{name}> is imported twice; write <grammar.{name}>"
+            )
+        (module.links[name],) = visible[name]
+
+
+def _find(grammar: str, importer: Path, importer_name: str) -> Path | None:
+    """com.acme.rooms is com/acme/rooms.jsgf or rooms.jsgf near the importer, or else bundled."""
+    if not re.fullmatch(r"[\w$-]+(\.[\w$-]+)*", grammar):
+        return None
+    here, nested = importer.parent, grammar.replace(".", "/")
+    root = here.joinpath(*[".."] * importer_name.count("."))
+    stems = (
+        here / nested,
+        root / nested,
+        here / grammar,
+        here / Path(nested).name,
+        BUNDLED / grammar,
+    )
+    paths = (Path(f"{stem}{suffix}") for stem in stems for suffix in _SUFFIXES)
+    return next((path for path in paths if path.is_file() and not path.samefile(importer)), None)
