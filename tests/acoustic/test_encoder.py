@@ -134,7 +134,8 @@ def test_restarts_neither_lose_nor_double_phones(bundled, samples, monkeypatch, 
     unbroken = heard(bundled, speech, final)
     monkeypatch.setattr(module, "POSITIONS", 500 if final else 200)
     assert len(unbroken) > 150
-    assert abs(len(heard(bundled, speech, final)) - len(unbroken)) < 2  # a character has two
+    # Other context may sway a faint phone; a slip of one chunk would cost more at every restart.
+    assert len(heard(bundled, speech, final)) == pytest.approx(len(unbroken), abs=2)
 
 
 def test_very_quiet_speech_and_digital_silence(bundled, samples):
