@@ -6,6 +6,10 @@ Names load on first use, so that segmenting text never pays for the audio librar
 from importlib import import_module
 from typing import Any
 
+from asrhmm import runtime
+
+runtime.provide_numba_cache()
+
 _HOMES = {
     "AsrhmmError": "asrhmm.errors",
     "Recognizer": "asrhmm.decoder.recognizer",

@@ -59,6 +59,10 @@ def load(folder: Path, kind: str) -> Part:
     return Part(arrays, header["settings"], header["checksum"])
 
 
+def checksum(folder: Path) -> int:
+    return _read_header(folder)["checksum"]
+
+
 def kind(folder: Path) -> str:
     return _read_header(folder)["kind"]
 

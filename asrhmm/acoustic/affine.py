@@ -15,6 +15,13 @@ class RowStatistics(NamedTuple):
     quadratic: np.ndarray  # (rows, columns, columns)
     linear: np.ndarray  # (rows, columns)
 
+    def plus(self, other: "RowStatistics", weight: float = 1.0) -> "RowStatistics":
+        return RowStatistics(
+            self.frames + weight * other.frames,
+            self.quadratic + weight * other.quadratic,
+            self.linear + weight * other.linear,
+        )
+
 
 def row_statistics(inputs: np.ndarray, targets: np.ndarray, variances: np.ndarray) -> RowStatistics:
     """Statistics for mapping `inputs` (frames, columns) near to `targets` (frames, rows)."""

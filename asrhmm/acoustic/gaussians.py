@@ -36,6 +36,14 @@ class Gaussians:
         log_weights = bias + 0.5 * (weight.astype(np.float64) ** 2).sum(axis=1)
         return cls(weight, np.ones_like(weight[:1]), log_weights, np.arange(len(weight) + 1))
 
+    def linear_layer(self) -> tuple[np.ndarray, np.ndarray]:
+        """The inverse of `from_linear_layer`."""
+        return self.means, self.log_weights - 0.5 * (self.means.astype(np.float64) ** 2).sum(axis=1)
+
+    @property
+    def is_linear_layer(self) -> bool:
+        return len(self.variances) == 1
+
     @property
     def pdf_count(self) -> int:
         return len(self.offsets) - 1
@@ -86,7 +94,7 @@ class Gaussians:
         return _likeliest(self._weights, self.offsets, self._powers(frames), pdfs)
 
     def _powers(self, frames: np.ndarray) -> np.ndarray:
-        squares = [frames**2] if len(self.variances) > 1 else []
+        squares = [] if self.is_linear_layer else [frames**2]
         return np.hstack([frames, *squares, np.ones((len(frames), 1))], dtype=np.float32)
 
     @cached_property
@@ -94,7 +102,7 @@ class Gaussians:
         means, precisions = self.means.astype(np.float32), 1 / self.variances.astype(np.float32)
         constants = self.log_weights - 0.5 * (means**2 * precisions).sum(axis=1, dtype=np.float64)
         constants += 0.5 * np.log(precisions / (2 * np.pi)).sum(axis=1)
-        squares = [-0.5 * precisions] if len(self.variances) > 1 else []
+        squares = [] if self.is_linear_layer else [-0.5 * precisions]
         return np.hstack([means * precisions, *squares, constants[:, None]], dtype=np.float32)
 
 

@@ -81,7 +81,9 @@ class ProjectionStream:
         return self._project(rows)
 
     def finish(self) -> np.ndarray:
-        return self._project(self._context[-1:].repeat(CONTEXT, axis=0))
+        last = self._project(self._context[-1:].repeat(CONTEXT, axis=0))
+        self._context = self._context[:0]
+        return last
 
     def _project(self, rows: np.ndarray) -> np.ndarray:
         rows = np.concatenate([self._context, rows])

@@ -6,11 +6,12 @@ language model can speak, before that state is entered.
 """
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from asrhmm.acoustic.phones import PHONES, SILENCE
+from asrhmm.acoustic.phones import INITIALS, PHONE_IDS, PHONES, SILENCE
 
 LEFT, CENTRE, RIGHT, POSITION = range(4)  # the columns of a context
 
@@ -40,6 +41,16 @@ class Topology:
     @property
     def silence_pdfs(self) -> np.ndarray:
         return ~self.roots[SILENCE]
+
+    @cached_property
+    def onsets(self) -> np.ndarray:
+        """True for the pdfs with which a syllable can begin."""
+        onsets = np.zeros(len(self.stay_costs), bool)
+        nodes = self.roots[[PHONE_IDS[initial] for initial in INITIALS], 0]
+        while len(nodes):
+            onsets[~nodes[nodes < 0]] = True
+            nodes = self.splits[nodes[nodes >= 0], 2:].ravel()
+        return onsets
 
     def pdfs(self, contexts: np.ndarray) -> np.ndarray:
         """The pdf of each row (left phone, phone, right phone, position of the state)."""

@@ -17,6 +17,7 @@ from asrhmm.compiled import kernel
 
 FRAME_LENGTH = 400
 FRAME_SHIFT = 160
+FRAME_SECONDS = FRAME_SHIFT / SAMPLE_RATE
 COEFFICIENTS = 80
 
 _WINDOW = np.hanning(FRAME_LENGTH + 1)[:-1].astype(np.float32)

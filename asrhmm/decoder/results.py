@@ -46,6 +46,12 @@ class Result:
         return sum(word.confidence for word in self.words) / max(len(self.words), 1)
 
 
+def result(words: tuple[Word, ...], *, is_final: bool = True) -> Result:
+    """The result that spans `words`."""
+    start, end = (words[0].start, words[-1].end) if words else (0.0, 0.0)
+    return Result(words, is_final, start, end)
+
+
 @dataclass(frozen=True)
 class Transcript:
     """A whole recording: its final results, in order."""

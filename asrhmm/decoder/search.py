@@ -19,12 +19,13 @@ class Search:
         self, graph: Graph, rescorer: Rescorer, pruning: Pruning, onsets: np.ndarray
     ) -> None:
         """`onsets` is true for the pdfs with which a label's sound begins."""
-        beam, max_tokens, history_beam, max_histories = pruning
+        # One set of types, or numba would compile the search again for `beam=12`.
+        kinds = Pruning.__annotations__.values()
+        self._pruning = Pruning(*(kind(value) for kind, value in zip(kinds, pruning, strict=True)))
         if not len(rescorer.corrections):
-            max_histories = 1
-        self._pruning = Pruning(float(beam), int(max_tokens), float(history_beam), max_histories)
+            self._pruning = self._pruning._replace(max_histories=1, label_margin=0.0)
         self._graph, self._rescorer, self._onsets = graph, rescorer, onsets
-        size = 1 << min(max_tokens, 1 << 13).bit_length()
+        size = 1 << min(pruning.max_tokens, 1 << 13).bit_length()
         self._cache = step_cache(graph, rescorer, 2 * size)
         self._work = workspace(graph, self._pruning)
         self._progress = self._work.progress[0]
@@ -35,6 +36,10 @@ class Search:
     def frames(self) -> int:
         """How many have been consumed since the start."""
         return int(self._progress["frame"])
+
+    def frames_since_speech_began(self) -> int:
+        starts = self.best_path()["start"]
+        return self.frames - int(starts[starts != NONE].min(initial=self.frames))
 
     def start(self, histories: Mapping[int, float]) -> None:
         """Begin an utterance from each of these language-model states, at its cost."""

@@ -38,6 +38,7 @@ PROGRESS = np.dtype(
     align=True,
 )
 _BINS = 128
+_ENDING_BEAM = 5.0  # a path that could stop must be this near to the best for a short pause to do
 _SLACK = 0.5  # so that the histogram, not last frame's estimate of it, makes the cut
 
 
@@ -48,6 +49,17 @@ class Pruning(NamedTuple):
     max_tokens: int
     history_beam: float  # among the tokens of one state
     max_histories: int
+    label_margin: float = 0.0  # tokens this near to being pruned are not worth the model's time
+
+    def with_beam(self, beam: float) -> "Pruning":
+        """The other limits in proportion, so that none of them undoes the change."""
+        ratio = beam / self.beam
+        return self._replace(
+            beam=beam,
+            max_tokens=round(self.max_tokens * min(ratio**5, 20)) + 20,
+            history_beam=self.history_beam * ratio,
+            max_histories=round(self.max_histories * min(ratio**2, 4)) + 1,
+        )
 
 
 class Workspace(NamedTuple):
@@ -101,10 +113,8 @@ def pass_tokens(
         best = work.tokens[progress.side, progress.best_slot, progress.best_token]
         spoken_until = links[best.link].end
         if progress.states and best.onset == NONE and spoken_until != NONE:
-            may_end = (
-                graph.final_costs[work.active[progress.side, progress.best_slot].state] < np.inf
-            )
-            if progress.frame - spoken_until >= (pauses[0] if may_end else pauses[1]):
+            silent = progress.frame - spoken_until
+            if silent >= pauses[1] or (silent >= pauses[0] and _may_end(graph, work, best.cost)):
                 return row + 1, True
     return len(costs), False
 
@@ -181,10 +191,10 @@ def _write_labels(
     active, tokens = work.active[progress.side], work.tokens[progress.side]
     slots, queue, offsets = work.slots, work.queue, graph.label_offsets
     history_beam, first_link = np.float32(pruning.history_beam), progress.links
-    waiting = 0
+    waiting, hopeful = 0, limit - pruning.label_margin
     for slot in range(progress.states):
         state = active[slot].state
-        if offsets[state] < offsets[state + 1] and active[slot].best < limit:
+        if offsets[state] < offsets[state + 1] and active[slot].best < hopeful:
             active[slot].queued, queue[waiting] = True, slot
             waiting += 1
 
@@ -199,7 +209,7 @@ def _write_labels(
                 group[k].link,
                 group[k].onset,
             )
-            if so_far > min(limit, source.best + history_beam):
+            if so_far > min(hopeful, source.best + history_beam):
                 continue
             start, end = ranked_steps(graph, rescorer, cache, source.state, history, history_beam)
             for index in range(start, end):
@@ -296,6 +306,15 @@ def _histogram_width(work: Workspace, pruning: Pruning, floor: float) -> float:
         total += work.histogram[index]
         index += 1
     return np.float32(index / bins_a_nat)
+
+
+@inlined
+def _may_end(graph: Graph, work: Workspace, best: float) -> bool:
+    active = work.active[work.progress[0].side]
+    for slot in range(work.progress[0].states):
+        if active[slot].best + graph.final_costs[active[slot].state] < best + _ENDING_BEAM:
+            return True
+    return False
 
 
 @inlined

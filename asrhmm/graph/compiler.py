@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrhmm.acoustic.phones import TONES
+from asrhmm.acoustic.phones import PHONES, TONES, syllable_phones
 from asrhmm.acoustic.topology import Topology
 from asrhmm.graph.arrays import SYLLABLE_LABELS, syllable_number
-from asrhmm.graph.context import PAUSE, syllable_transducer
+from asrhmm.graph.context import HEARD, PAUSED, phone_transducer
 from asrhmm.graph.lexicon import Pronunciations, ToneVariants, pronunciations
 from asrhmm.graph.openfst import pynini
 from asrhmm.hmm.ngram import costs
@@ -45,12 +45,15 @@ def compile_graph(
     """Of the labels that `grammar` accepts, `marks` stand in pauses and `markers` take no time."""
     words = _lexicon_transducer(lexicon, marks, markers)
     spoken = {syllable for ways in lexicon.values() for way in ways for syllable in way}
-    sounds = syllable_transducer(topology, map(syllable_number, spoken), transition_scale)
-    sentences = pynini.compose(words, grammar.copy().arcsort("ilabel")).arcsort("ilabel")
-    graph = pynini.compose(sounds.arcsort("olabel"), sentences).rmepsilon()
-    # As pairs, labels stay where L put them, and tell homophones apart with no further symbols.
-    pairs = pynini.EncodeMapper(graph.arc_type(), encode_labels=True)
-    graph = pynini.determinize(graph.encode(pairs)).minimize().decode(pairs)
+    sounds = phone_transducer(topology, map(syllable_phones, spoken), transition_scale)
+    sentences = _spell_out(words, grammar)
+    # With this filter a marker follows its character at once, not after the silence that follows.
+    graph = pynini.compose(sounds.arcsort("olabel"), sentences, "alt_sequence").rmepsilon()
+    # A user's ambiguous grammar may grow without bound when determinised, so it stays as it is.
+    if grammar.properties(pynini.I_DETERMINISTIC, True) == pynini.I_DETERMINISTIC:
+        # As pairs, labels stay where L put them, and tell homophones apart with no further symbols.
+        pairs = pynini.EncodeMapper(graph.arc_type(), encode_labels=True)
+        graph = pynini.determinize(graph.encode(pairs)).minimize().decode(pairs)
     return Stages(grammar, words, sentences, sounds, graph)
 
 
@@ -67,7 +70,7 @@ def compile_dictation(
         for syllable in sorted(toneless)
         for tone in TONES
     }
-    lookahead = np.zeros(SYLLABLE_LABELS + PAUSE, np.float32)
+    lookahead = np.zeros(SYLLABLE_LABELS + len(PHONES) ** 2, np.float32)
     everything = np.arange(len(text.characters) * len(text.places), dtype=np.uint32)
     costs(text.ngrams, 0, everything, lookahead)
     lookahead[SYLLABLE_LABELS:] = np.median(lookahead[symbols])
@@ -98,20 +101,31 @@ def _place_grammar(
     return grammar
 
 
+def _spell_out(words: pynini.Fst, grammar: pynini.Fst) -> pynini.Fst:
+    """L∘G. L writes a label last, so composing forwards would try every syllable at every state."""
+    backwards = pynini.compose(
+        pynini.reverse(words, False).arcsort("olabel"), pynini.reverse(grammar).arcsort("ilabel")
+    )
+    return pynini.reverse(backwards).rmepsilon().arcsort("ilabel")
+
+
 def _lexicon_transducer(
     lexicon: Mapping[int, Pronunciations], marks: Iterable[int], markers: Iterable[int]
 ) -> pynini.Fst:
     fst = pynini.Fst()
     home = fst.add_state()
     fst.set_start(home).set_final(home)
+    tree: dict[tuple[int, int], int] = {}
     for label, ways in lexicon.items():
-        for (*leading, last), cost in ways.items():
+        for way, cost in ways.items():
             state = home
-            for syllable in leading:
-                fst.add_arc(state, pynini.Arc(syllable_number(syllable), 0, 0, fst.num_states()))
-                state = fst.add_state()
-            fst.add_arc(state, pynini.Arc(syllable_number(last), label, cost, home))
-    for sound, labels in ((PAUSE, marks), (0, markers)):
+            for sound in [s for syllable in way for s in (*syllable_phones(syllable), HEARD)][:-1]:
+                if (state, sound) not in tree:
+                    tree[state, sound] = fst.add_state()
+                    fst.add_arc(state, pynini.Arc(sound, 0, 0, tree[state, sound]))
+                state = tree[state, sound]
+            fst.add_arc(state, pynini.Arc(HEARD, label, cost, home))
+    for sound, labels in ((PAUSED, marks), (0, markers)):
         for label in labels:
             fst.add_arc(home, pynini.Arc(sound, label, 0, home))
     return fst.arcsort("olabel")

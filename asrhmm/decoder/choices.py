@@ -1,0 +1,53 @@
+"""Users' word lists and grammars, compiled once however many streams ask for them.
+
+Files are read each time and compared by content, so an edit takes effect at the next stream.
+"""
+
+import os
+from collections.abc import Sequence
+from functools import lru_cache
+from pathlib import Path
+
+from asrhmm.decoder.grammar_graphs import GrammarGraph, cached_grammar_graph, grammar_graph
+from asrhmm.decoder.model import Model
+from asrhmm.decoder.own_words import OwnWords, own_words
+from asrhmm.text.user_words import Words, read_user_words
+
+_KEPT = 8
+
+
+class Choices:
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._words = lru_cache(_KEPT)(self._compile_words)
+        self._grammars = lru_cache(_KEPT)(self._compile_grammar)
+
+    def words(self, words: Words | None) -> OwnWords:
+        if words is None:
+            return OwnWords()
+        if isinstance(words, str | os.PathLike):
+            return self._words(words, _content(Path(words)))
+        return self._words(tuple(words), None)
+
+    def grammar(self, source: str | os.PathLike[str] | Sequence[str]) -> GrammarGraph:
+        from asrhmm.graph.grammar import read_grammar
+
+        if isinstance(source, str | os.PathLike):
+            return self._grammars(source, read_grammar(source).fingerprint)
+        return self._grammars(tuple(source), None)
+
+    def _compile_words(self, words: Words, _content: bytes | None) -> OwnWords:
+        return own_words(self._model, read_user_words(words))
+
+    def _compile_grammar(
+        self, source: str | os.PathLike[str] | tuple[str, ...], fingerprint: str | None
+    ) -> GrammarGraph:
+        """Phrases given directly may be a server's clients', so they never reach the disk."""
+        from asrhmm.graph.grammar import read_grammar
+
+        compiled = cached_grammar_graph if fingerprint else grammar_graph
+        return compiled(self._model, read_grammar(source))
+
+
+def _content(path: Path) -> bytes | None:
+    return path.read_bytes() if path.is_file() else None

@@ -1,0 +1,77 @@
+"""Listening for any Mandarin, under the full language model."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from asrhmm.decoder.model import Model
+from asrhmm.decoder.own_words import OwnWords
+from asrhmm.decoder.reading import Reader, Span, spoken
+from asrhmm.decoder.rescoring import OWN_WORD_LABELS, Rescorer
+from asrhmm.decoder.results import Result, Word, result
+from asrhmm.decoder.search import Search
+from asrhmm.decoder.tokens import Pruning
+from asrhmm.graph.arrays import SYLLABLE_LABELS
+from asrhmm.hmm.ngram import advance
+
+# An utterance may stop in the middle of a sentence, and the next may take that sentence up.
+_UNFINISHED_COST = 5.0
+_RESUMING_COST = 1.0
+_HISTORY = 4  # symbols; no language model here sees further back
+
+
+class Dictation:
+    def __init__(self, model: Model, pruning: Pruning, own: OwnWords, alternatives: int) -> None:
+        self._model, self._own, self._alternatives = model, own, alternatives
+        self._marks = set(model.marks.tolist())
+        self._ends_word = model.text.places.ends_word.tolist()
+        self._reader = Reader(model.tuning, self._spell, self._character)
+        rescorer = Rescorer(model.text.ngrams, model.corrections, own.trie)
+        self.search = Search(model.graph, rescorer, pruning, model.acoustic.topology.onsets)
+        self.search.start({model.text.start_state: 0.0})
+
+    def advance(self, costs: np.ndarray, pauses: tuple[int, int]) -> int | None:
+        return self.search.advance(costs, pauses)
+
+    def partial(self, origin: float) -> tuple[Word, ...]:
+        return self._reader.words(self.search.best_path(), origin)
+
+    def conclude(self, origin: float, *, is_pause: bool) -> Result:
+        if is_pause:
+            lattice = self.search.lattice(self._model.text.end_symbol, _UNFINISHED_COST)
+            lattice = lattice or self.search.unfinished_lattice()
+        else:
+            lattice = self.search.cut()
+        path = lattice.best_path()
+        if is_pause:
+            self.search.start(self._next_histories(spoken(path)["label"]))
+        alternatives = self._reader.alternatives(lattice, self._alternatives, origin)
+        words = self._reader.confident_words(lattice, path, origin)
+        return replace(result(words), alternatives=alternatives)
+
+    def _next_histories(self, labels: np.ndarray) -> dict[int, float]:
+        text, state = self._model.text, 0
+        for label in labels[-_HISTORY:].tolist():
+            state = advance(text.ngrams, state, label)[1] if label < SYLLABLE_LABELS else 0
+        after_comma = advance(text.ngrams, state, int(self._model.marks[0]))[1]
+        resumed = {state: _RESUMING_COST, after_comma: _RESUMING_COST} if state else {}
+        return resumed | {text.start_state: 0.0}
+
+    def _spell(self, labels: Sequence[int]) -> Iterator[Span]:
+        word, start = "", 0
+        labels = [label for label in labels if label not in self._marks]
+        for end, label in enumerate(labels, 1):
+            if label >= OWN_WORD_LABELS:
+                word, is_whole = self._own.texts[label - OWN_WORD_LABELS], True
+            elif label >= SYLLABLE_LABELS:
+                continue
+            else:
+                character, place = self._model.text.split(label)
+                word, is_whole = word + character, self._ends_word[place]
+            if is_whole or end == len(labels):
+                yield Span(word, start, end)
+                word, start = "", end
+
+    def _character(self, labels: np.ndarray) -> np.ndarray:
+        return np.where(labels < SYLLABLE_LABELS, labels // len(self._ends_word), labels)

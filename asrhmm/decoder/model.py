@@ -1,0 +1,79 @@
+"""A model directory in memory: everything that streams share and none of them changes."""
+
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from asrhmm import storage
+from asrhmm.acoustic.model import AcousticModel
+from asrhmm.acoustic.phones import syllable_phones
+from asrhmm.decoder.tuning import Tuning
+from asrhmm.errors import ModelError
+from asrhmm.graph.arrays import Graph, StoredGraph
+from asrhmm.graph.lexicon import Pronunciations, pronunciations
+from asrhmm.text.model import TextModel
+from asrhmm.text.spoken import MARKS
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    acoustic: AcousticModel
+    text: TextModel
+    graph: Graph
+    lookahead: np.ndarray
+    tuning: Tuning
+    sources: list[int]
+    text_folder: Path
+
+    @classmethod
+    def load(cls, name: str | os.PathLike[str], *, threads: int = 1) -> Self:
+        folder, text_folder = storage.model_folder(name), storage.text_folder(name)
+        stored = StoredGraph.load(folder / "graph")
+        if stored.sources != graph_sources(folder, text_folder):
+            raise ModelError(
+                f"{name}: the graph was compiled from other parts;"
+                f" run `asrhmm train graph` on this directory"
+            )
+        acoustic, text = AcousticModel.load(folder, threads=threads), TextModel.load(text_folder)
+        tuning = Tuning.load(folder / "tuning")
+        return cls(
+            acoustic, text, stored.graph, stored.lookahead, tuning, stored.sources, text_folder
+        )
+
+    @property
+    def acoustic_sources(self) -> list[int]:
+        return self.sources[:2]
+
+    def syllables(self, words: Iterable[str]) -> list[np.ndarray]:
+        """Rows (initial, final) of each character's likeliest reading; none if it has no reading."""
+        symbols = (symbol for word in words for symbol in self.text.word_symbols(word).tolist())
+        ways = (self.lexicon.get(symbol, {(): 0.0}) for symbol in symbols)
+        readings = (min(options, key=options.__getitem__) for options in ways)
+        return [np.array([*map(syllable_phones, way)], int).reshape(-1, 2) for way in readings]
+
+    @cached_property
+    def marks(self) -> np.ndarray:
+        """The symbols of MARKS."""
+        return np.array([self.text.symbol(mark, self.text.places.single) for mark in MARKS])
+
+    @cached_property
+    def corrections(self) -> np.ndarray:
+        """What the search adds to the full model's cost for each label."""
+        corrections = -self.lookahead - np.float32(self.tuning.insertion_bonus)
+        corrections[self.marks] += self.tuning.insertion_bonus
+        return corrections
+
+    @cached_property
+    def lexicon(self) -> dict[int, Pronunciations]:
+        return pronunciations(self.text, self.tuning.tone_variants)
+
+
+def graph_sources(folder: Path, text_folder: Path) -> list[int]:
+    """Checksums of the parts whose numbering a graph relies on."""
+    parts = folder / "transform", folder / "phones", text_folder / "language"
+    return [storage.checksum(part) for part in parts]

@@ -1,0 +1,111 @@
+"""A user's own words, as a trie of syllables that the search walks beside the language model.
+
+The graph already offers every bare syllable between words, so no list needs a graph of its own.
+"""
+
+import heapq
+import math
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from asrhmm.decoder.model import Model
+from asrhmm.decoder.rescoring import OWN_WORD_LABELS, TRIE_EDGE, Trie
+from asrhmm.errors import InputError
+from asrhmm.graph.arrays import SYLLABLE_LABELS, syllable_number
+from asrhmm.graph.lexicon import Pronunciations, with_variants
+from asrhmm.hmm.ngram import advance
+from asrhmm.text.spoken import MARKS, spoken_form
+from asrhmm.text.user_words import UserWord
+
+MAX_WORDS = 200_000
+
+# A listed word costs about what a common word does in a fair context. Each is less likely in a
+# longer list, and a short one is more easily heard by chance.
+_COST = 2.0
+_LIST_WEIGHT = 0.6
+_SHORTNESS_COSTS = (6.0, 2.0)  # for one syllable, and for two
+_READINGS = 3  # kept for each word
+_UNLIKELIEST_READING = 3.0
+
+_Reading = tuple[float, tuple[int, ...]]  # a cost and the syllables' labels
+
+
+@dataclass(frozen=True, eq=False)
+class OwnWords:
+    texts: tuple[str, ...] = ()
+    trie: Trie = Trie()  # noqa: RUF009
+
+
+def own_words(model: Model, words: Sequence[UserWord], *, boost: float = 0.0) -> OwnWords:
+    """Words that cannot be said, such as a segmentation dictionary's C++, are left out."""
+    if len(words) > MAX_WORDS:
+        raise InputError(f"{len(words):,} own words are more than the limit of {MAX_WORDS:,}")
+    words = [word for word in words if word.frequency != 0]
+    speller = _Speller(model)
+    base = _COST + _LIST_WEIGHT * math.log(len(words) or 1) - boost
+    entries = []
+    for number, word in enumerate(words):
+        readings, history = speller.read(word)
+        for cost, labels in readings:
+            shortness = sum(_SHORTNESS_COSTS[len(labels) - 1 : len(labels)])
+            entries.append((base + shortness + cost, labels, number, history))
+    return OwnWords(tuple(word.text for word in words), _trie(sorted(entries)))
+
+
+class _Speller:
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        self._symbol_ways = cache(self._symbol_ways)  # type: ignore[method-assign]
+
+    def read(self, word: UserWord) -> tuple[list[_Reading], int]:
+        """A word's likeliest readings, and the language model's state after it."""
+        text, variants = self._model.text, self._model.tuning.tone_variants
+        written = word.text if word.text.isalpha() else spoken_form(word.text)
+        symbols = text.word_symbols("".join(c for c in written if c not in MARKS)).tolist()
+        if word.reading:
+            tones = (with_variants(s, variants, ends_word=False) for s in word.reading)
+            steps = [_labelled({(s,): cost for s, cost in ways.items()}) for ways in tones]
+        else:
+            steps = list(map(self._symbol_ways, symbols))
+        readings: list[_Reading] = [(0.0, ())] if steps else []
+        for ways in steps:
+            longer = [(a + b, head + tail) for a, head in readings for b, tail in ways]
+            readings = heapq.nsmallest(_READINGS, longer) if len(ways) > 1 else longer
+        history = 0
+        for symbol in symbols[-2:]:
+            history = advance(text.ngrams, history, symbol)[1]
+        return readings, history
+
+    def _symbol_ways(self, symbol: int) -> list[_Reading]:
+        return _labelled(self._model.lexicon.get(symbol, {}))
+
+
+def _labelled(ways: Pronunciations) -> list[_Reading]:
+    best = min(ways.values(), default=0)
+    return [
+        (cost - best, tuple(SYLLABLE_LABELS + syllable_number(syllable) for syllable in way))
+        for way, cost in ways.items()
+        if cost - best <= _UNLIKELIEST_READING
+    ]
+
+
+def _trie(entries: Iterable[tuple[float, tuple[int, ...], int, int]]) -> Trie:
+    """Entries come cheapest first, so each node has charged the least that a word below it costs."""
+    children: dict[tuple[int, int], int] = {}
+    charged = [0.0]
+    edges = []
+    for cost, labels, number, history in entries:
+        node = 0
+        for label in labels[:-1]:
+            if (node, label) not in children:
+                children[node, label] = len(charged)
+                edges.append((node, label, cost - charged[node], label, -len(charged)))
+                charged.append(cost)
+            node = children[node, label]
+        edges.append((node, labels[-1], cost - charged[node], OWN_WORD_LABELS + number, history))
+    edges.sort()
+    offsets = np.searchsorted([edge[0] for edge in edges], np.arange(len(charged) + 1))
+    return Trie(offsets, np.array([edge[1:] for edge in edges], TRIE_EDGE))

@@ -1,0 +1,95 @@
+"""One pass over a stream: transform, Gaussians and search, cut into utterances.
+
+An utterance ends at a pause, which must be longer where the search is in the middle of a word or
+a phrase. A long utterance ends at a shorter one. With none at all it is cut: the search settles on
+its best token and carries on from there, so no character is lost or heard twice.
+"""
+
+from collections.abc import Iterator
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from asrhmm.audio.features import FRAME_SECONDS
+from asrhmm.decoder.model import Model
+from asrhmm.decoder.results import Result, Word
+from asrhmm.decoder.scoring import Scorer
+from asrhmm.decoder.search import Search
+
+# Seconds. A pause is counted from where the search writes a character, just before its end.
+LIVE_PAUSE = 0.66
+FILE_PAUSE = 1.0
+_UNFINISHED_PAUSE = 1.6
+_BREATH = 0.4
+_LONG_UTTERANCE = 15
+LONGEST_UTTERANCE = 30
+
+
+class Listener(Protocol):
+    """What is being listened for. `origin` is the time of the search's first frame."""
+
+    search: Search  # the one that finds the pauses
+
+    def advance(self, costs: np.ndarray, pauses: tuple[int, int]) -> int | None: ...
+    def partial(self, origin: float) -> tuple[Word, ...]: ...
+    def conclude(self, origin: float, *, is_pause: bool) -> Result: ...
+
+
+class Utterance(NamedTuple):
+    result: Result
+    closed_at: float
+    is_pause: bool  # or else it was cut
+
+
+class Pass:
+    def __init__(
+        self, model: Model, listener: Listener, scorer: Scorer, *, final: bool, pause: float
+    ) -> None:
+        self._transform = model.acoustic.transform.stream(final)
+        self._listener, self._scorer, self._pause = listener, scorer, pause
+        self._frame_seconds = model.tuning.frame_seconds
+        self._origin = 0.0
+        self._spoken = 0.0  # seconds since the utterance's first sound, as last reviewed
+        self.frames_taken = 0  # of the front end's
+
+    @property
+    def time(self) -> float:
+        """How far the search has come."""
+        return self._origin + self._listener.search.frames * self._frame_seconds
+
+    def accept(self, mfcc: np.ndarray) -> list[Utterance]:
+        self.frames_taken += len(mfcc)
+        return list(self._decode(self._transform.accept(mfcc)))
+
+    def finish(self) -> list[Utterance]:
+        """Close the last utterance. Further frames start another."""
+        utterances = [*self._decode(self._transform.finish()), self._conclude(is_pause=True)]
+        self._origin = self.frames_taken * FRAME_SECONDS
+        return utterances
+
+    def partial(self) -> tuple[Word, ...]:
+        return self._listener.partial(self._origin)
+
+    def _decode(self, features: np.ndarray) -> Iterator[Utterance]:
+        search, review_frames = self._listener.search, round(1.28 / self._frame_seconds)
+        while len(features):
+            block = features[: review_frames - search.frames % review_frames]
+            paused_after = self._listener.advance(self._scorer.costs(block), self._pauses())
+            self._scorer.note(block[:paused_after])
+            features = features[paused_after or len(block) :]
+            if paused_after is not None:
+                yield self._conclude(is_pause=True)
+            elif search.frames % review_frames == 0:
+                self._spoken = search.frames_since_speech_began() * self._frame_seconds
+                if self._spoken >= LONGEST_UTTERANCE:
+                    yield self._conclude(is_pause=False)
+
+    def _pauses(self) -> tuple[int, int]:
+        pause = self._pause if self._spoken < _LONG_UTTERANCE else _BREATH
+        return round(pause / self._frame_seconds), round(_UNFINISHED_PAUSE / self._frame_seconds)
+
+    def _conclude(self, *, is_pause: bool) -> Utterance:
+        origin, self._origin, self._spoken = self._origin, self.time, 0.0
+        result = self._listener.conclude(origin, is_pause=is_pause)
+        self._scorer.learn(result.words)
+        return Utterance(result, self._origin, is_pause)

@@ -1,0 +1,93 @@
+"""Listening for a grammar's phrases, and for nothing else.
+
+A second search hears the same audio as free syllables. It finds the pauses, which a grammar cannot
+do in speech that it does not allow, and a phrase that sounds much worse than it is no match.
+"""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from asrhmm.decoder.grammar_graphs import CHARACTER_COST, GrammarGraph
+from asrhmm.decoder.model import Model
+from asrhmm.decoder.reading import Reader, Span, spoken
+from asrhmm.decoder.rescoring import Rescorer, Trie
+from asrhmm.decoder.results import Result, Word, result
+from asrhmm.decoder.search import Search
+from asrhmm.decoder.slots import interpret
+from asrhmm.decoder.tokens import Pruning
+from asrhmm.decoder.traceback import Lattice
+
+# A grammar has few paths, and the right one may have to outlive a badly heard syllable.
+_PHRASE_PRUNING = Pruning(beam=40, max_tokens=4000, history_beam=16, max_histories=1)
+_FREE_PRUNING = Pruning(beam=10, max_tokens=500, history_beam=0, max_histories=1)
+
+
+class Phrases:
+    def __init__(
+        self, model: Model, grammar: GrammarGraph, alternatives: int, verbatim: bool
+    ) -> None:
+        self._model, self._markers = model, grammar.markers
+        self._alternatives, self._verbatim = alternatives, verbatim
+        self._reader = Reader(model.tuning, self._spell, np.asarray)
+        off = Rescorer(model.text.ngrams, np.zeros(0, np.float32), Trie())
+        onsets = model.acoustic.topology.onsets
+        self.search = Search(model.graph, off, _FREE_PRUNING, onsets)
+        self._phrases = Search(grammar.graph, off, _PHRASE_PRUNING, onsets)
+        self._is_midway = False
+
+    def advance(self, costs: np.ndarray, pauses: tuple[int, int]) -> int | None:
+        done = self.search.advance(costs, (pauses[1], pauses[1]) if self._is_midway else pauses)
+        self._phrases.advance(costs[:done])
+        if done is None or self._is_midway or self._match() or self._fit(self._prefix()) < 0:
+            return done
+        self._is_midway = True  # the start of a phrase earns a longer wait for the rest
+        more = self.advance(costs[done:], pauses)
+        return None if more is None else done + more
+
+    def partial(self, origin: float) -> tuple[Word, ...]:
+        prefix = self._prefix()
+        return self._reader.words(prefix.best_path(), origin) if self._fit(prefix) >= 0 else ()
+
+    def conclude(self, origin: float, *, is_pause: bool) -> Result:
+        heard = result(())
+        if lattice := self._match():
+            path, trust = lattice.best_path(), min(1.0, 0.5 + self._fit(lattice))
+            words = self._reader.confident_words(lattice, path, origin)
+            heard = replace(
+                result(tuple(replace(word, confidence=word.confidence * trust) for word in words)),
+                alternatives=self._reader.alternatives(lattice, self._alternatives, origin),
+                slots=interpret(
+                    path["label"].tolist(), self._markers, verbatim=self._verbatim
+                ).slots,
+            )
+        for search in (self.search, self._phrases):
+            search.start({0: 0.0})
+        self._is_midway = False
+        return heard
+
+    def _prefix(self) -> Lattice:
+        return self._phrases.unfinished_lattice()
+
+    def _match(self) -> Lattice | None:
+        lattice = self._phrases.lattice()
+        return lattice if lattice and self._fit(lattice) >= 0 else None
+
+    def _fit(self, phrases: Lattice) -> float:
+        """1 if the best phrase sounds as good as free speech does, and below 0 if it is no match."""
+        free = self.search.unfinished_lattice()
+        free_labels = free.best_path()["label"]
+        length = len(spoken(phrases.best_path()))
+        if not length or not len(free_labels):
+            return -1.0
+        excess = phrases.costs[0] - CHARACTER_COST * length
+        excess -= free.costs[0] - self._model.lookahead[free_labels].sum()
+        # Mishearings add up slowly with length, as chance does; other words add up fast.
+        return float(1 - excess / (self._model.tuning.grammar_tolerance * math.sqrt(length)))
+
+    def _spell(self, labels: Sequence[int]) -> Iterator[Span]:
+        start = 0
+        for text, length in interpret(labels, self._markers, verbatim=self._verbatim).words:
+            yield Span(text, start, start := start + length)

@@ -1,0 +1,125 @@
+"""The recogniser's public face."""
+
+import os
+from collections.abc import Iterable, Sequence
+from typing import TypedDict, Unpack
+
+import numpy as np
+
+from asrhmm.acoustic.adaptation import NO_PROFILE, Profile
+from asrhmm.audio.features import FrontEnd
+from asrhmm.audio.files import Source, read_blocks
+from asrhmm.audio.samples import SAMPLE_RATE, Resampler
+from asrhmm.decoder.choices import Choices
+from asrhmm.decoder.dictation import Dictation
+from asrhmm.decoder.model import Model
+from asrhmm.decoder.passes import FILE_PAUSE, LIVE_PAUSE, Listener, Pass
+from asrhmm.decoder.phrases import Phrases
+from asrhmm.decoder.results import Transcript
+from asrhmm.decoder.scoring import AdaptingScorer, Scorer
+from asrhmm.decoder.stream import Stream
+from asrhmm.decoder.writing import Writer
+from asrhmm.errors import InputError
+from asrhmm.text.user_words import Words
+
+MAX_BEAM = 40
+MAX_ALTERNATIVES = 100
+_PARTIAL_BEAM = 12  # a pass whose words are soon replaced can afford some search errors
+
+
+class Options(TypedDict, total=False):
+    """What `transcribe` and `stream` both take. docs/python.md describes each."""
+
+    words: Words | None
+    grammar: str | os.PathLike[str] | Sequence[str] | None
+    profile: str | os.PathLike[str] | None
+    verbatim: bool
+    traditional: bool
+    alternatives: int
+    tags: bool
+
+
+class Recognizer:
+    """A loaded model. It is read-only, so any number of streams and threads may share it.
+
+    A wider `beam` than the model's own is slower and makes fewer search errors.
+    `threads` is how many cores the encoder may use for one stream.
+    """
+
+    def __init__(
+        self,
+        model: str | os.PathLike[str] = "hybrid",
+        *,
+        beam: float | None = None,
+        threads: int = 1,
+    ) -> None:
+        if beam is not None and not 0 < beam <= MAX_BEAM:
+            raise InputError(f"the beam must be above 0 and at most {MAX_BEAM}, not {beam}")
+        self.model = Model.load(model, threads=threads)
+        pruning = self.model.tuning.pruning
+        self._pruning = pruning.with_beam(beam) if beam else pruning
+        self._choices = Choices(self.model)
+
+    def transcribe(
+        self, audio: Source | np.ndarray, sample_rate: int | None = None, **options: Unpack[Options]
+    ) -> Transcript:
+        """Recognise a file, or mono samples at `sample_rate`."""
+        stream = self.stream(partials=False, **options)
+        segments = [
+            result for block in blocks(audio, sample_rate) for result in stream.accept(block)
+        ]
+        return Transcript((*segments, *stream.finish()), stream.duration)
+
+    def stream(
+        self,
+        sample_rate: int = SAMPLE_RATE,
+        *,
+        partials: bool = True,
+        words: Words | None = None,
+        grammar: str | os.PathLike[str] | Sequence[str] | None = None,
+        profile: str | os.PathLike[str] | None = None,
+        verbatim: bool = False,
+        traditional: bool = False,
+        alternatives: int = 0,
+        tags: bool = False,
+    ) -> Stream:
+        """Without `partials` it is faster, but final results may come several seconds late."""
+        if not 0 <= alternatives <= MAX_ALTERNATIVES:
+            raise InputError(f"alternatives must be 0 to {MAX_ALTERNATIVES}, not {alternatives}")
+        if words is not None and grammar is not None:
+            raise InputError("own words and a grammar cannot be combined: put them in the grammar")
+        model, tuning = self.model, self.model.tuning
+        own = self._choices.words(words)
+        graph = None if grammar is None else self._choices.grammar(grammar)
+        speaker = NO_PROFILE if profile is None else Profile.load(profile, model.acoustic_sources)
+
+        def new_pass(*, final: bool, pause: float) -> Pass:
+            count = alternatives if final else 0
+            listener: Listener
+            if graph is not None:
+                listener = Phrases(model, graph, count, verbatim)
+            else:
+                pruning = self._pruning if final else tuning.pruning.with_beam(_PARTIAL_BEAM)
+                listener = Dictation(model, pruning, own, count)
+            scorer = AdaptingScorer if tuning.adapts_itself and profile is None else Scorer
+            return Pass(model, listener, scorer(model, speaker), final=final, pause=pause)
+
+        if partials and not tuning.has_partial_pass:
+            final = partial = new_pass(final=True, pause=LIVE_PAUSE)
+        else:
+            final = new_pass(final=True, pause=FILE_PAUSE)
+            partial = new_pass(final=False, pause=LIVE_PAUSE) if partials else None
+        writer = Writer(
+            model, verbatim=verbatim, punctuates=graph is None, traditional=traditional, tags=tags
+        )
+        return Stream(sample_rate, FrontEnd(pitch=tuning.uses_pitch), final, partial, writer)
+
+
+def blocks(audio: Source | np.ndarray, sample_rate: int | None) -> Iterable[np.ndarray]:
+    """A file, or an array of samples, as 16 kHz blocks."""
+    if not isinstance(audio, np.ndarray):
+        return read_blocks(audio)
+    if sample_rate is None:
+        raise InputError("an array of samples needs its sample_rate")
+    resampler = Resampler(sample_rate)
+    return resampler.accept(audio), resampler.finish()

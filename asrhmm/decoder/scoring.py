@@ -1,0 +1,68 @@
+"""From a transform's frames to the search's costs, for one speaker."""
+
+from collections import deque
+from collections.abc import Sequence
+
+import numpy as np
+
+from asrhmm.acoustic.adaptation import Example, Profile, fmllr, fmllr_statistics, mapped
+from asrhmm.decoder.model import Model
+from asrhmm.decoder.results import Word
+
+_LESSON_SYLLABLES = 25  # heard between updates
+_RETENTION = 0.85  # of the old statistics at an update, so that a new speaker takes over
+_MOST_BLOCKS = 400  # enough for the longest utterance; what they drop is the silence before it
+
+
+class Scorer:
+    def __init__(self, model: Model, profile: Profile) -> None:
+        self._model, self._affine = model, profile.affine
+        self._gaussians = profile.adapted(model.acoustic.gaussians)
+
+    def costs(self, features: np.ndarray) -> np.ndarray:
+        """Each frame's best pdf costs nothing, which makes searches of one frame comparable."""
+        scores = self._gaussians.score(mapped(features, self._affine))
+        scores -= scores.max(axis=1, keepdims=True)
+        scores *= -self._model.tuning.acoustic_scale
+        return scores
+
+    def note(self, features: np.ndarray) -> None:
+        """The search has consumed these frames."""
+
+    def learn(self, words: Sequence[Word]) -> None:
+        """The frames noted since the last call were heard as these words."""
+
+
+class AdaptingScorer(Scorer):
+    """Follows the speaker by fMLLR, taking what was recognised for the transcript."""
+
+    def __init__(self, model: Model, profile: Profile) -> None:
+        super().__init__(model, profile)
+        self._blocks: deque[np.ndarray] = deque(maxlen=_MOST_BLOCKS)
+        self._lesson: list[tuple[np.ndarray, list[str]]] = []
+        self._statistics = fmllr_statistics(
+            self._gaussians, model.acoustic.topology, [], self._affine
+        )
+
+    def costs(self, features: np.ndarray) -> np.ndarray:
+        # Here and not in `learn`, so that a stream which has ended does not pay for it.
+        if sum(len(word) for _, words in self._lesson for word in words) >= _LESSON_SYLLABLES:
+            self._update()
+        return super().costs(features)
+
+    def note(self, features: np.ndarray) -> None:
+        self._blocks.append(features)
+
+    def learn(self, words: Sequence[Word]) -> None:
+        if words and self._blocks:
+            self._lesson.append((np.concatenate(self._blocks), [word.text for word in words]))
+        self._blocks.clear()
+
+    def _update(self) -> None:
+        spelled = [(frames, self._model.syllables(words)) for frames, words in self._lesson]
+        examples = [Example(frames, np.concatenate(parts)) for frames, parts in spelled]
+        new = fmllr_statistics(
+            self._gaussians, self._model.acoustic.topology, examples, self._affine
+        )
+        self._statistics, self._lesson = new.plus(self._statistics, _RETENTION), []
+        self._affine = fmllr(self._gaussians, self._statistics)

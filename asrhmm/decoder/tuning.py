@@ -1,0 +1,38 @@
+"""The numbers with which a model decodes. Each model directory stores its own."""
+
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Self
+
+from asrhmm import storage
+from asrhmm.decoder.tokens import Pruning
+from asrhmm.graph.lexicon import ToneVariants
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """Costs are in the language model's nats, and times in seconds."""
+
+    frame_seconds: float
+    uses_pitch: bool
+    has_partial_pass: bool  # the transform can be prompter at some cost in accuracy
+    adapts_itself: bool
+    acoustic_scale: float  # the reciprocal of the language-model weight
+    insertion_bonus: float  # for each spoken character; more trades deletions for insertions
+    tone_variants: ToneVariants
+    pruning: Pruning
+    lead: float  # from a character's first frame in the search back to its real start
+    tail: float  # from the frame at which it is written on to its real end, before a pause
+    posterior_scale: float  # flattens the lattice, whose best path is too sure of itself
+    calibration: tuple[float, float]  # slope and intercept from posterior to confidence, in logits
+    grammar_tolerance: float  # a phrase may cost this much more, per character, than free speech
+
+    @classmethod
+    def load(cls, folder: Path) -> Self:
+        settings = storage.load(folder, "tuning").settings
+        settings["pruning"] = Pruning(*settings["pruning"])
+        settings["tone_variants"] = ToneVariants(*settings["tone_variants"])
+        return cls(**settings)
+
+    def save(self, folder: Path) -> None:
+        storage.save(folder, "tuning", {}, **asdict(self))

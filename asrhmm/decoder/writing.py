@@ -1,0 +1,80 @@
+"""From words as spoken to words as written: punctuation, numerals, script and tags."""
+
+from collections.abc import Iterator, Sequence
+from copy import copy
+from dataclasses import replace
+from functools import cache
+from itertools import islice, pairwise
+
+import opencc
+
+from asrhmm.decoder.model import Model
+from asrhmm.decoder.punctuation import Punctuator
+from asrhmm.decoder.results import Alternative, Result, Word
+from asrhmm.text.numerals import write_numerals
+
+
+class Writer:
+    """For one stream."""
+
+    def __init__(
+        self, model: Model, *, verbatim: bool, punctuates: bool, traditional: bool, tags: bool
+    ) -> None:
+        self._model, self._verbatim, self._traditional, self._tags = (
+            model,
+            verbatim,
+            traditional,
+            tags,
+        )
+        self._punctuator = Punctuator(model) if punctuates and not verbatim else None
+
+    def partial(self, words: tuple[Word, ...]) -> tuple[Word, ...]:
+        return self._in_script(self._with_numerals(words))
+
+    def final(self, heard: Result, *, is_pause: bool, is_last: bool) -> Result:
+        def written(words: tuple[Word, ...], punctuator: Punctuator | None) -> tuple[Word, ...]:
+            if punctuator and words:
+                words = punctuator.punctuate(words, is_pause=is_pause, is_last=is_last)
+            return self._in_script(self._tagged(self._with_numerals(words)))
+
+        alternatives = []
+        for other in heard.alternatives:
+            words = written(other.words, copy(self._punctuator))
+            text = "".join(word.text + word.mark for word in words)
+            alternatives.append(Alternative(text, other.confidence, words))
+        words = written(heard.words, self._punctuator)
+        return replace(heard, words=words, alternatives=tuple(alternatives))
+
+    def _with_numerals(self, words: tuple[Word, ...]) -> tuple[Word, ...]:
+        if self._verbatim:
+            return words
+        breaks = [0, *(index for index, word in enumerate(words[:-1], 1) if word.mark), len(words)]
+        return tuple(word for a, b in pairwise(breaks) for word in _numerals(words[a:b]))
+
+    def _tagged(self, words: tuple[Word, ...]) -> tuple[Word, ...]:
+        return words
+
+    def _in_script(self, words: tuple[Word, ...]) -> tuple[Word, ...]:
+        """Converted as a whole, since 后 and 发 depend on their neighbours."""
+        if not self._traditional:
+            return words
+        characters = iter(_to_traditional().convert("".join(word.text for word in words)))
+        return tuple(replace(w, text="".join(islice(characters, len(w.text)))) for w in words)
+
+
+def _numerals(clause: Sequence[Word]) -> Iterator[Word]:
+    start = 0
+    for text, count in write_numerals([word.text for word in clause]):
+        first, *_ = parts = clause[start : start + count]
+        start += count
+        if text == first.text and count == 1:
+            yield first
+        else:
+            confidence = min(part.confidence for part in parts)
+            yield replace(parts[-1], text=text, start=first.start, confidence=confidence)
+
+
+@cache
+def _to_traditional() -> opencc.OpenCC:
+    """Taiwan's standard characters, one for one. No word is swapped for a regional one."""
+    return opencc.OpenCC("s2tw")

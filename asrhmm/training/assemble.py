@@ -1,0 +1,82 @@
+"""Completing a model directory: whatever parts it lacks, and a graph that fits them."""
+
+import os
+from pathlib import Path
+
+from asrhmm import storage
+from asrhmm.acoustic.gaussians import Gaussians
+from asrhmm.acoustic.model import load_phones, save_phones
+from asrhmm.acoustic.topology import Topology
+from asrhmm.decoder.model import graph_sources
+from asrhmm.decoder.tokens import Pruning
+from asrhmm.decoder.tuning import Tuning
+from asrhmm.graph.arrays import StoredGraph
+from asrhmm.graph.compiler import Stages, compile_dictation
+from asrhmm.graph.lexicon import ToneVariants
+from asrhmm.graph.openfst import flatten
+from asrhmm.text.model import TextModel
+
+# Chosen on development speech for the bundled models, and a fair start for any of their kind.
+CLASSIC = Tuning(
+    frame_seconds=0.01,
+    uses_pitch=True,
+    has_partial_pass=False,
+    adapts_itself=True,
+    acoustic_scale=0.08,
+    insertion_bonus=1.0,
+    tone_variants=ToneVariants(sandhi=0.2, neutral=0.02),
+    pruning=Pruning(beam=13, max_tokens=4500, history_beam=8, max_histories=32, label_margin=1.5),
+    lead=0.0,
+    tail=0.08,
+    posterior_scale=0.7,
+    calibration=(0.5, -0.5),
+    grammar_tolerance=12.0,
+)
+HYBRID = Tuning(
+    frame_seconds=0.02,
+    uses_pitch=False,
+    has_partial_pass=True,
+    adapts_itself=False,
+    acoustic_scale=1.4,
+    insertion_bonus=3.0,
+    tone_variants=ToneVariants(),
+    pruning=Pruning(beam=16, max_tokens=2000, history_beam=9, max_histories=32),
+    lead=0.04,
+    tail=0.16,
+    posterior_scale=0.7,
+    calibration=(0.7, 0.0),
+    grammar_tolerance=14.0,
+)
+
+
+def assemble(
+    folder: Path,
+    *,
+    acoustic_from: str | os.PathLike[str] | None = None,
+    text_from: str | os.PathLike[str] = "hybrid",
+) -> Stages:
+    """`folder` holds a trained `transform`, or else takes its acoustic model from another.
+
+    A folder with no text model gets a copy of one, so that it never depends on anything outside.
+    """
+    if acoustic_from is not None:
+        for part in ("transform", "phones", "tuning"):
+            storage.copy_part(storage.model_folder(acoustic_from) / part, folder / part)
+    is_encoder = storage.kind(folder / "transform") == "encoder"
+    if is_encoder:
+        head = storage.load(folder / "transform", "encoder").arrays
+        gaussians = Gaussians.from_linear_layer(head["head_weight"], head["head_bias"])
+        save_phones(folder / "phones", gaussians, Topology.one_state_with_blank())
+    if not (folder / "tuning").exists():
+        (HYBRID if is_encoder else CLASSIC).save(folder / "tuning")
+    text_folder = storage.text_folder(folder)
+    if not text_folder.exists():
+        storage.copy_part(storage.text_folder(text_from), text_folder)
+
+    tuning, topology = Tuning.load(folder / "tuning"), load_phones(folder / "phones")[1]
+    stages, lookahead = compile_dictation(
+        TextModel.load(text_folder), topology, tuning.acoustic_scale, tuning.tone_variants
+    )
+    graph = StoredGraph(flatten(stages.HCLG), lookahead, graph_sources(folder, text_folder))
+    graph.save(folder / "graph")
+    return stages
