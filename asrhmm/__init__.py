@@ -12,15 +12,37 @@ runtime.provide_numba_cache()
 
 _HOMES = {
     "AsrhmmError": "asrhmm.errors",
+    "Alignment": "asrhmm.alignment.aligner",
     "Recognizer": "asrhmm.decoder.recognizer",
     "Result": "asrhmm.decoder.results",
+    "Spotter": "asrhmm.decoder.spotting",
     "Transcript": "asrhmm.decoder.results",
     "Word": "asrhmm.decoder.results",
+    "adapt": "asrhmm.alignment.speaker",
+    "align": "asrhmm.alignment.aligner",
+    "TextAnalyzer": "asrhmm.text.analyzer",
+    "Entity": "asrhmm.text.tagger",
+    "Token": "asrhmm.text.segmenter",
+    "segment": "asrhmm.text.default",
+    "tokenize": "asrhmm.text.default",
+    "segmentations": "asrhmm.text.default",
+    "posteriors": "asrhmm.text.default",
+    "tag": "asrhmm.text.default",
+    "entities": "asrhmm.text.default",
+    "pinyin": "asrhmm.text.default",
+    "from_pinyin": "asrhmm.text.default",
+    "log_likelihood": "asrhmm.text.default",
+    "perplexity": "asrhmm.text.default",
+    "add_word": "asrhmm.text.default",
+    "remove_word": "asrhmm.text.default",
+    "load_words": "asrhmm.text.default",
 }
 __all__ = list(_HOMES)
 
 
 def __getattr__(name: str) -> Any:
+    if name in ("hmm", "jieba"):
+        return import_module(f"asrhmm.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'asrhmm' has no attribute {name!r}")
     globals()[name] = value = getattr(import_module(_HOMES[name]), name)

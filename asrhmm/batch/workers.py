@@ -45,7 +45,7 @@ def run(
         else:
             shared[index] = Path(item.path).absolute()
     if shared:
-        with _cluster(scheduler) if scheduler else processes(min(jobs, len(shared))) as executor:
+        with cluster(scheduler) if scheduler else processes(min(jobs, len(shared))) as executor:
             yield from _share(executor, replace(job, decoding=job.decoding.absolute()), shared)
 
 
@@ -103,7 +103,7 @@ def _start_worker() -> None:
 
 
 @contextmanager
-def _cluster(address: str) -> Iterator[Executor]:
+def cluster(address: str) -> Iterator[Executor]:
     try:
         from distributed import Client
     except ImportError:

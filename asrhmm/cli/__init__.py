@@ -16,13 +16,27 @@ from asrhmm.errors import AsrhmmError
 COMMANDS = {
     "transcribe": "transcribe:transcribe",
     "listen": "listen:listen",
+    "segment": "text:segment",
+    "tag": "text:tag",
+    "entities": "text:entities",
+    "pinyin": "text:pinyin",
+    "perplexity": "text:perplexity",
+    "align": "align:align",
+    "spot": "spot:spot",
+    "adapt": "adapt:adapt",
     "serve": "serve:serve",
+    "train text": "train_text:train_text",
+    "train acoustic": "train_acoustic:train_acoustic",
+    "train graph": "train_acoustic:train_graph",
     "train encoder": "train_encoder:train_encoder",
     "evaluate speech": "evaluate_speech:evaluate_speech",
+    "evaluate text": "evaluate_text:evaluate_text",
+    "export arpa": "train_text:export_arpa",
 }
 GROUPS = {
     "train": "Train a model, or a part of one, on your own data.",
     "evaluate": "Score a model against references. A manifest alone means `evaluate speech`.",
+    "export": "Write a part of a model in another toolkit's format.",
 }
 _HELP = ["-h", "--help"]
 _INTERRUPTED = 130

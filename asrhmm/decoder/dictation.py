@@ -26,7 +26,7 @@ class Dictation:
         self._model, self._own, self._alternatives = model, own, alternatives
         self._marks = set(model.marks.tolist())
         self._ends_word = model.text.places.ends_word.tolist()
-        self._reader = Reader(model.tuning, self._spell, self._character)
+        self._reader = Reader(model.tuning, self._spell, self._agree)
         rescorer = Rescorer(model.text.ngrams, model.corrections, own.trie)
         self.search = Search(model.graph, rescorer, pruning, model.acoustic.topology.onsets)
         self.search.start({model.text.start_state: 0.0})
@@ -73,5 +73,16 @@ class Dictation:
                 yield Span(word, start, end)
                 word, start = "", end
 
-    def _character(self, labels: np.ndarray) -> np.ndarray:
-        return np.where(labels < SYLLABLE_LABELS, labels // len(self._ends_word), labels)
+    def _agree(self, labels: np.ndarray, others: np.ndarray) -> np.ndarray:
+        """The same character at any place. A user's word is not in doubt for having homophones."""
+        agree = labels // len(self._ends_word) == others // len(self._ends_word)
+        is_own = np.maximum(labels, others) >= SYLLABLE_LABELS
+        if is_own.any():
+            known = [
+                self._model.usual_syllables,
+                np.arange(SYLLABLE_LABELS),
+                self._own.last_syllables,
+            ]
+            syllables = np.concatenate(known)
+            agree[is_own] = syllables[labels[is_own]] == syllables[others[is_own]]
+        return agree

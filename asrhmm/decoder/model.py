@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
@@ -14,10 +14,13 @@ from asrhmm.acoustic.model import AcousticModel
 from asrhmm.acoustic.phones import syllable_phones
 from asrhmm.decoder.tuning import Tuning
 from asrhmm.errors import ModelError
-from asrhmm.graph.arrays import Graph, StoredGraph
+from asrhmm.graph.arrays import SYLLABLE_LABELS, Graph, StoredGraph, syllable_number
 from asrhmm.graph.lexicon import Pronunciations, pronunciations
 from asrhmm.text.model import TextModel
 from asrhmm.text.spoken import MARKS
+
+if TYPE_CHECKING:
+    from asrhmm.text.analyzer import TextAnalyzer
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,7 +31,7 @@ class Model:
     lookahead: np.ndarray
     tuning: Tuning
     sources: list[int]
-    text_folder: Path
+    folder: Path
 
     @classmethod
     def load(cls, name: str | os.PathLike[str], *, threads: int = 1) -> Self:
@@ -42,7 +45,13 @@ class Model:
         acoustic, text = AcousticModel.load(folder, threads=threads), TextModel.load(text_folder)
         tuning = Tuning.load(folder / "tuning")
         return cls(
-            acoustic, text, stored.graph, stored.lookahead, tuning, stored.sources, text_folder
+            acoustic,
+            text,
+            stored.graph,
+            stored.lookahead,
+            tuning,
+            stored.sources,
+            folder.absolute(),
         )
 
     @property
@@ -55,6 +64,20 @@ class Model:
         ways = (self.lexicon.get(symbol, {(): 0.0}) for symbol in symbols)
         readings = (min(options, key=options.__getitem__) for options in ways)
         return [np.array([*map(syllable_phones, way)], int).reshape(-1, 2) for way in readings]
+
+    @cached_property
+    def analyzer(self) -> "TextAnalyzer":
+        from asrhmm.text.analyzer import TextAnalyzer
+
+        return TextAnalyzer(self.folder)
+
+    @cached_property
+    def usual_syllables(self) -> np.ndarray:
+        """The `syllable_number` of each symbol's likeliest reading, or 0."""
+        symbols, syllables, costs = self.text.readings
+        numbers, order = np.zeros(SYLLABLE_LABELS, np.int64), np.argsort(-costs)
+        numbers[symbols[order]] = list(map(syllable_number, syllables[order].tolist()))
+        return numbers
 
     @cached_property
     def marks(self) -> np.ndarray:

@@ -7,7 +7,7 @@ import heapq
 import math
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -38,14 +38,22 @@ class OwnWords:
     texts: tuple[str, ...] = ()
     trie: Trie = Trie()  # noqa: RUF009
 
+    @cached_property
+    def last_syllables(self) -> np.ndarray:
+        """The `syllable_number` with which each word's cheapest reading ends."""
+        edges = self.trie.edges[self.trie.edges["label"] >= OWN_WORD_LABELS]
+        edges, numbers = edges[np.argsort(-edges["cost"])], np.zeros(len(self.texts), np.int64)
+        numbers[edges["label"] - OWN_WORD_LABELS] = edges["syllable"] - SYLLABLE_LABELS
+        return numbers
 
-def own_words(model: Model, words: Sequence[UserWord], *, boost: float = 0.0) -> OwnWords:
+
+def own_words(model: Model, words: Sequence[UserWord]) -> OwnWords:
     """Words that cannot be said, such as a segmentation dictionary's C++, are left out."""
     if len(words) > MAX_WORDS:
         raise InputError(f"{len(words):,} own words are more than the limit of {MAX_WORDS:,}")
     words = [word for word in words if word.frequency != 0]
     speller = _Speller(model)
-    base = _COST + _LIST_WEIGHT * math.log(len(words) or 1) - boost
+    base = _COST + _LIST_WEIGHT * math.log(len(words) or 1)
     entries = []
     for number, word in enumerate(words):
         readings, history = speller.read(word)

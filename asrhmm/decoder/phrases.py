@@ -31,7 +31,7 @@ class Phrases:
     ) -> None:
         self._model, self._markers = model, grammar.markers
         self._alternatives, self._verbatim = alternatives, verbatim
-        self._reader = Reader(model.tuning, self._spell, np.asarray)
+        self._reader = Reader(model.tuning, self._spell, np.equal)
         off = Rescorer(model.text.ngrams, np.zeros(0, np.float32), Trie())
         onsets = model.acoustic.topology.onsets
         self.search = Search(model.graph, off, _FREE_PRUNING, onsets)

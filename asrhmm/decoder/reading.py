@@ -33,7 +33,7 @@ def spoken(links: np.ndarray) -> np.ndarray:
 class Reader(NamedTuple):
     tuning: Tuning
     spell: Spelling
-    sound_of: Callable[[np.ndarray], np.ndarray]  # equal for labels that write the same character
+    agree: Callable[[np.ndarray, np.ndarray], np.ndarray]  # whether labels say the same thing
 
     def words(self, path: np.ndarray, origin: float) -> tuple[Word, ...]:
         """`origin` is the time of the search's first frame."""
@@ -78,7 +78,7 @@ class Reader(NamedTuple):
         shares = lattice.posteriors(self.tuning.posterior_scale)[lattice.links["start"] != NONE]
         links = spoken(lattice.links)
         nearest = np.searchsorted((path["end"][:-1] + path["end"][1:]) / 2, links["end"])
-        agree = self.sound_of(links["label"]) == self.sound_of(path["label"])[nearest]
+        agree = self.agree(links["label"], path["label"][nearest])
         return np.bincount(nearest[agree], shares[agree], len(path))
 
 

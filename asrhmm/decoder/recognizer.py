@@ -22,6 +22,8 @@ from asrhmm.decoder.writing import Writer
 from asrhmm.errors import InputError
 from asrhmm.text.user_words import Words
 
+Audio = Source | np.ndarray
+
 MAX_BEAM = 40
 MAX_ALTERNATIVES = 100
 _PARTIAL_BEAM = 12  # a pass whose words are soon replaced can afford some search errors
@@ -61,14 +63,10 @@ class Recognizer:
         self._choices = Choices(self.model)
 
     def transcribe(
-        self, audio: Source | np.ndarray, sample_rate: int | None = None, **options: Unpack[Options]
+        self, audio: Audio, sample_rate: int | None = None, **options: Unpack[Options]
     ) -> Transcript:
         """Recognise a file, or mono samples at `sample_rate`."""
-        stream = self.stream(partials=False, **options)
-        segments = [
-            result for block in blocks(audio, sample_rate) for result in stream.accept(block)
-        ]
-        return Transcript((*segments, *stream.finish()), stream.duration)
+        return self.stream(partials=False, **options).whole(blocks(audio, sample_rate))
 
     def stream(
         self,
@@ -115,7 +113,7 @@ class Recognizer:
         return Stream(sample_rate, FrontEnd(pitch=tuning.uses_pitch), final, partial, writer)
 
 
-def blocks(audio: Source | np.ndarray, sample_rate: int | None) -> Iterable[np.ndarray]:
+def blocks(audio: Audio, sample_rate: int | None) -> Iterable[np.ndarray]:
     """A file, or an array of samples, as 16 kHz blocks."""
     if not isinstance(audio, np.ndarray):
         return read_blocks(audio)

@@ -3,6 +3,7 @@
 Audio is worked on in steps of a fixed size, so results never depend on how the caller chunks it.
 """
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 
 import numpy as np
@@ -11,7 +12,7 @@ from asrhmm.audio.features import FRAME_LENGTH, FRAME_SECONDS, FRAME_SHIFT, Fron
 from asrhmm.audio.samples import SAMPLE_RATE, Resampler
 from asrhmm.decoder.passes import Pass, Utterance
 from asrhmm.decoder.reading import within
-from asrhmm.decoder.results import Result, Word, result
+from asrhmm.decoder.results import Result, Transcript, Word, result
 from asrhmm.decoder.writing import Writer
 from asrhmm.errors import InputError
 
@@ -73,6 +74,16 @@ class Stream:
         frames = np.concatenate([self._held, rest, self._front_end.finish()])
         utterances = self._final_pass.accept(frames) + self._final_pass.finish()
         return results + self._finals(utterances, is_end=True) + self._partial(())
+
+    def results(self, chunks: Iterable[np.ndarray]) -> Iterator[Result]:
+        """Accept each chunk, and then finish."""
+        for chunk in chunks:
+            yield from self.accept(chunk)
+        yield from self.finish()
+
+    def whole(self, chunks: Iterable[np.ndarray]) -> Transcript:
+        finals = tuple(found for found in self.results(chunks) if found.is_final)
+        return Transcript(finals, self.duration)
 
     def _take(self, samples: np.ndarray) -> list[Result]:
         results = []

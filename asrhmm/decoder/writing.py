@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 from copy import copy
 from dataclasses import replace
 from functools import cache
-from itertools import islice, pairwise
+from itertools import accumulate, islice, pairwise
 
 import opencc
 
@@ -18,7 +18,13 @@ class Writer:
     """For one stream."""
 
     def __init__(
-        self, model: Model, *, verbatim: bool, punctuates: bool, traditional: bool, tags: bool
+        self,
+        model: Model,
+        *,
+        verbatim: bool,
+        punctuates: bool = True,
+        traditional: bool = False,
+        tags: bool = False,
     ) -> None:
         self._model, self._verbatim, self._traditional, self._tags = (
             model,
@@ -52,7 +58,17 @@ class Writer:
         return tuple(word for a, b in pairwise(breaks) for word in _numerals(words[a:b]))
 
     def _tagged(self, words: tuple[Word, ...]) -> tuple[Word, ...]:
-        return words
+        if not self._tags:
+            return words
+        analyzer = self._model.analyzer
+        tokens = [token for word in words for token in (word.text, word.mark) if token]
+        entities = analyzer.entity_types(tokens) if analyzer.has_entities else [None] * len(tokens)
+        labels = list(zip(analyzer.tag_words(tokens), entities, strict=True))
+        places = accumulate((1 + bool(word.mark) for word in words), initial=0)
+        return tuple(
+            replace(word, tag=labels[place][0], entity=labels[place][1])
+            for word, place in zip(words, places, strict=False)
+        )
 
     def _in_script(self, words: tuple[Word, ...]) -> tuple[Word, ...]:
         """Converted as a whole, since 后 and 发 depend on their neighbours."""

@@ -3,6 +3,8 @@
 import os
 from pathlib import Path
 
+import numpy as np
+
 from asrhmm import storage
 from asrhmm.acoustic.gaussians import Gaussians
 from asrhmm.acoustic.model import load_phones, save_phones
@@ -73,10 +75,13 @@ def assemble(
     if not text_folder.exists():
         storage.copy_part(storage.text_folder(text_from), text_folder)
 
-    tuning, topology = Tuning.load(folder / "tuning"), load_phones(folder / "phones")[1]
-    stages, lookahead = compile_dictation(
-        TextModel.load(text_folder), topology, tuning.acoustic_scale, tuning.tone_variants
-    )
+    stages, lookahead = compile_stages(folder)
     graph = StoredGraph(flatten(stages.HCLG), lookahead, graph_sources(folder, text_folder))
     graph.save(folder / "graph")
     return stages
+
+
+def compile_stages(folder: Path) -> tuple[Stages, np.ndarray]:
+    text, tuning = TextModel.load(storage.text_folder(folder)), Tuning.load(folder / "tuning")
+    topology = load_phones(folder / "phones")[1]
+    return compile_dictation(text, topology, tuning.acoustic_scale, tuning.tone_variants)

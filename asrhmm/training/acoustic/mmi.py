@@ -16,8 +16,8 @@ from asrhmm.acoustic.transcript import TranscriptHmm
 from asrhmm.hmm.sparse import SparseHmm, occupancies, sparse_hmm
 from asrhmm.training.acoustic.mixtures import VARIANCE_FLOOR
 
-ACOUSTIC_SCALE = 0.12
-BOOST = 0.1  # the margin asked for at each frame
+ACOUSTIC_SCALE = 0.09
+BOOST = 0.05  # the margin asked for at each frame
 _CAUTION = 2.0  # the constant E of extended Baum-Welch: larger takes smaller steps
 _SMOOTHING_FRAMES = 30.0  # toward the previous model
 
@@ -31,21 +31,29 @@ class Contest(NamedTuple):
     frames: int = 0
 
 
-def rival_hmm(bigrams: scipy.sparse.sparray, topology: Topology) -> SparseHmm:
-    """`bigrams[p, q]` counts how often an alignment left pdf p for another pdf q."""
-    seen = scipy.sparse.coo_array(bigrams)
-    weights = np.log(seen.data / seen.sum(axis=1)[seen.row])
-    weights -= ACOUSTIC_SCALE * topology.leave_costs[seen.row]
-    pdfs = np.arange(len(topology.stay_costs))
-    anywhere = np.zeros(len(pdfs))
-    sources, targets = np.concatenate([pdfs, seen.row]), np.concatenate([pdfs, seen.col])
-    weights = np.concatenate([-ACOUSTIC_SCALE * topology.stay_costs, weights])
-    return sparse_hmm(pdfs, anywhere, anywhere, sources, targets, weights)
+class Rivals(NamedTuple):
+    hmm: SparseHmm
+    weights: np.ndarray  # (pdfs, pdfs): of each transition, for the transcript to pay as well
+
+    @classmethod
+    def of(cls, bigrams: scipy.sparse.sparray, topology: Topology) -> "Rivals":
+        """`bigrams[p, q]` counts how often pdf q followed pdf p in the alignments."""
+        counts = bigrams.toarray()
+        np.fill_diagonal(counts, 0)
+        weights = np.log(np.maximum(counts, 0.1) / np.maximum(counts.sum(axis=1, keepdims=True), 1))
+        weights -= ACOUSTIC_SCALE * topology.leave_costs[:, None]
+        np.fill_diagonal(weights, -ACOUSTIC_SCALE * topology.stay_costs)
+        sources, targets = np.nonzero(counts + np.eye(len(counts)))
+        pdfs, anywhere = np.arange(len(counts)), np.zeros(len(counts))
+        return cls(
+            sparse_hmm(pdfs, anywhere, anywhere, sources, targets, weights[sources, targets]),
+            weights,
+        )
 
 
 def hold_contest(
     gaussians: Gaussians,
-    rivals: SparseHmm,
+    rivals: Rivals,
     transcript: TranscriptHmm,
     frames: np.ndarray,
     contest: Contest,
@@ -53,12 +61,14 @@ def hold_contest(
     """Add one utterance to the statistics."""
     scores = gaussians.score(frames)
     scores *= ACOUSTIC_SCALE
-    own_hmm = transcript.hmm._replace(weights=ACOUSTIC_SCALE * transcript.hmm.weights)
+    own_hmm, state_pdfs = transcript.hmm, transcript.pdfs[transcript.hmm.columns]
+    transitions = state_pdfs.repeat(np.diff(own_hmm.offsets)), state_pdfs[own_hmm.targets]
+    own_hmm = own_hmm._replace(weights=rivals.weights[transitions])
     own_likelihood, own = occupancies(own_hmm, scores[:, transcript.pdfs])
     if own_likelihood == -np.inf:
         return contest
     scores[:, transcript.pdfs] -= BOOST * own
-    all_likelihood, excess = occupancies(rivals, scores, floor=2e-5)
+    all_likelihood, excess = occupancies(rivals.hmm, scores, floor=2e-5)
     excess[:, transcript.pdfs] -= own
     times, pdfs = np.divmod(np.flatnonzero(np.abs(excess) > 0.004), excess.shape[1])
     shares = excess[times, pdfs]

@@ -12,7 +12,7 @@ from asrhmm.acoustic.phones import SILENCE
 from asrhmm.acoustic.projection import Projection
 from asrhmm.acoustic.topology import CENTRE, Topology
 from asrhmm.acoustic.transcript import TranscriptHmm
-from asrhmm.hmm.sparse import SparseHmm, best_path, occupancies
+from asrhmm.hmm.sparse import best_path, occupancies
 from asrhmm.training.acoustic import lda, mmi
 from asrhmm.training.acoustic.shards import Shard
 from asrhmm.training.acoustic.tree import ContextStatistics
@@ -91,7 +91,8 @@ def residuals(shard: Shard, model: Classic) -> RowStatistics:
     return row_statistics(offsets, np.zeros_like(offsets), model.gaussians.variances[chosen])
 
 
-def contest(shard: Shard, model: Classic, rivals: SparseHmm) -> mmi.Contest:
+def contest(shard: Shard, model: Classic, bigrams: scipy.sparse.csr_array) -> mmi.Contest:
+    rivals = mmi.Rivals.of(bigrams, model.topology)
     result = mmi.Contest(model.gaussians.empty_statistics(), model.gaussians.empty_statistics())
     for spliced, syllables in shard.utterances():
         transcript = TranscriptHmm.build(model.topology, syllables)

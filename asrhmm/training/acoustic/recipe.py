@@ -4,19 +4,18 @@ A stage maps a model to a better one. It depends on nothing but that model and t
 killed run can start again at any stage and end the same.
 """
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial, reduce
 from typing import Any, NamedTuple, TypeVar
 
-import joblib
 import numpy as np
-import scipy.sparse
 
 from asrhmm.acoustic.affine import best_transform
 from asrhmm.acoustic.gaussians import Statistics
 from asrhmm.acoustic.projection import Projection
 from asrhmm.training.acoustic import lda, mixtures, mmi, passes, tree
+from asrhmm.training.acoustic.parallel import Map
 from asrhmm.training.acoustic.passes import Classic
 from asrhmm.training.acoustic.shards import Shard
 
@@ -37,7 +36,7 @@ class Recipe:
     states: int = 2400
     gaussians: int = 22000
     dimensions: int = 44
-    mmi_passes: int = 2
+    mmi_passes: int = 1
 
 
 class Stage(NamedTuple):
@@ -50,7 +49,7 @@ class Stage(NamedTuple):
 class Trainer:
     shards: Sequence[Shard]
     recipe: Recipe
-    parallel: joblib.Parallel
+    apply: Map
     report: Callable[[str, float], None]  # takes an objective's name and its value per frame
 
     def flat_start(self, prior: np.ndarray) -> Classic:
@@ -149,10 +148,7 @@ class Trainer:
 
     def _discriminate(self, shards: Sequence[Shard], model: Classic) -> Classic:
         bigrams = self._sum(passes.count_bigrams, self.shards[:_TREE_SHARDS], model)
-        rivals = mmi.rival_hmm(
-            bigrams - scipy.sparse.diags_array(bigrams.diagonal()), model.topology
-        )
-        contest = self._sum(partial(passes.contest, rivals=rivals), shards, model)
+        contest = self._sum(partial(passes.contest, bigrams=bigrams), shards, model)
         self.report("MMI margin", contest.margin / contest.frames)
         return replace(model, gaussians=mmi.extended_baum_welch(model.gaussians, contest))
 
@@ -160,8 +156,7 @@ class Trainer:
         self, job: Callable[[Shard, Classic], T], shards: Sequence[Shard], model: Classic
     ) -> T:
         """Always in the shards' order, so that the sum does not depend on who computed them."""
-        results: Iterable[T] = self.parallel(joblib.delayed(job)(shard, model) for shard in shards)
-        return reduce(_add, results)
+        return reduce(_add, self.apply(partial(job, shard, model) for shard in shards))
 
 
 def _add(a: Any, b: Any) -> Any:

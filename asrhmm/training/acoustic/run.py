@@ -1,107 +1,123 @@
 """Running the recipe on a corpus, with a checkpoint after every stage."""
 
+import contextlib
 import hashlib
-import json
 import random
-from collections.abc import Callable, Sequence
-from dataclasses import asdict, replace
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
 
-import joblib
 import numpy as np
 
-from asrhmm import storage
 from asrhmm.acoustic.model import load_phones, save_phones
 from asrhmm.acoustic.projection import Projection
+from asrhmm.audio.samples import SAMPLE_RATE
+from asrhmm.decoder.recognizer import Recognizer
 from asrhmm.errors import InputError
+from asrhmm.evaluation.cer import ErrorCounts, count_errors
+from asrhmm.training.acoustic.history import History
+from asrhmm.training.acoustic.parallel import Map, runner
 from asrhmm.training.acoustic.passes import Classic
 from asrhmm.training.acoustic.recipe import Recipe, Trainer
 from asrhmm.training.acoustic.shards import CLIPS, Shard, speech_mean
+from asrhmm.training.assemble import CLASSIC, assemble
 from asrhmm.training.corpora import Utterance
 
-History = list[tuple[str, str, float]]  # stage, measure, value
+_DEV_CLIPS = 200
 
 
 def train_classic(
     utterances: Sequence[Utterance],
-    work: Path,
+    output: Path,
     recipe: Recipe,
     *,
+    dev: Sequence[Utterance] = (),
     jobs: int = 1,
-    score: Callable[[Path], float] | None = None,
+    scheduler: str | None = None,
     say: Callable[[str], None] = lambda _: None,
-) -> tuple[Classic, History]:
-    """Train, or take up a run that `work` holds. `score` gives the CER of a saved model."""
+) -> None:
+    """Write a model directory, taking up whatever work for this corpus `output/work` holds."""
     utterances = random.Random(0).sample(utterances, len(utterances))
-    work = work.resolve() / _fingerprint([repr(utterance) for utterance in utterances])
-    prior = speech_mean(utterances[:CLIPS])
-    history: History = []
+    dev = random.Random(0).sample(dev, min(len(dev), _DEV_CLIPS))
+    work = output.resolve() / "work" / _fingerprint(utterances)
+    run = work / _fingerprint([replace(recipe, mmi_passes=0)])
+    prior, history = speech_mean(utterances[:CLIPS]), History(say)
 
-    def report(measure: str, value: float) -> None:
-        history.append((stage.name, measure, float(value)))
-        say(f"  {measure} {value:.3f}")
-
-    with joblib.Parallel(jobs, return_as="generator", batch_size=1, max_nbytes=None) as parallel:
+    with runner(jobs, scheduler) as apply:
         trainer = Trainer(
-            _write_shards(utterances, prior, work, parallel, say), recipe, parallel, report
+            _write_shards(utterances, prior, work, apply, say), recipe, apply, history.add
         )
         stages, model = trainer.stages(), trainer.flat_start(prior)
-        run = work / _fingerprint(asdict(replace(recipe, mmi_passes=0)))
         for number, stage in enumerate(stages, 1):
             checkpoint = run / f"stage-{number}"
-            say(f"[{number}/{len(stages)}] {stage.name}")
+            history.begin(stage.name, f"{number}/{len(stages)}")
             if not (checkpoint / "history").exists():
-                save_classic(checkpoint, stage.run(model))
-                if score and stage.is_milestone:
-                    report("dev CER", score(checkpoint))
-                storage.save(checkpoint / "history", "history", {}, history=history)
-            model = load_classic(checkpoint)
-            history[:] = map(
-                tuple, storage.load(checkpoint / "history", "history").settings["history"]
+                _save(checkpoint, model := stage.run(model))
+                if dev and stage.is_milestone:
+                    history.add("dev CER", _error_rate(model, dev, run / "trial"))
+                history.save(checkpoint / "history")
+                history.draw(output / "training.png")
+            model = Classic(
+                Projection.load(checkpoint / "transform"), *load_phones(checkpoint / "phones")
             )
-    return model, history
+            history.load(checkpoint / "history")
+    _install(model, output)
 
 
-def save_classic(folder: Path, model: Classic) -> None:
-    compact = {
-        name: getattr(model.gaussians, name).astype(np.float32) for name in ("means", "variances")
-    }
+def _save(folder: Path, model: Classic, precision: type = np.float32) -> None:
+    gaussians = model.gaussians
+    means, variances = gaussians.means.astype(precision), gaussians.variances.astype(precision)
     model.transform.save(folder / "transform")
-    save_phones(folder / "phones", replace(model.gaussians, **compact), model.topology)
+    save_phones(
+        folder / "phones", replace(gaussians, means=means, variances=variances), model.topology
+    )
 
 
-def load_classic(folder: Path) -> Classic:
-    return Classic(Projection.load(folder / "transform"), *load_phones(folder / "phones"))
+def _install(model: Classic, folder: Path) -> None:
+    _save(folder, model, np.float16)
+    CLASSIC.save(folder / "tuning")
+    assemble(folder)
+
+
+def _error_rate(model: Classic, dev: Sequence[Utterance], folder: Path) -> float:
+    _install(model, folder)
+    recognizer, total = Recognizer(folder), ErrorCounts()
+    for utterance in dev:
+        with contextlib.suppress(InputError):  # an unreadable clip should not end hours of training
+            heard = recognizer.transcribe(utterance.read(), SAMPLE_RATE, verbatim=True)
+            total += count_errors(utterance.text, heard.text)
+    return total.cer
 
 
 def _write_shards(
     utterances: Sequence[Utterance],
     prior: np.ndarray,
     work: Path,
-    parallel: joblib.Parallel,
+    apply: Map,
     say: Callable[[str], None],
 ) -> list[Shard]:
-    shards = {
-        start: Shard(work / f"shard-{start // CLIPS}") for start in range(0, len(utterances), CLIPS)
-    }
+    starts = range(0, len(utterances), CLIPS)
+    shards = [Shard(work / f"shard-{number}") for number in range(len(starts))]
     jobs = [
-        joblib.delayed(shard.write)(utterances[start : start + CLIPS], prior, seed=start)
-        for start, shard in shards.items()
+        partial(shard.write, utterances[start : start + CLIPS], prior, seed=start)
+        for start, shard in zip(starts, shards, strict=True)
         if not shard.exists()
     ]
-    for done, _ in enumerate(parallel(jobs), len(shards) - len(jobs) + 1):
+    for done, _ in enumerate(apply(jobs), len(shards) - len(jobs) + 1):
         say(f"features: shard {done} of {len(shards)}")
     usable = []
-    for shard in shards.values():
+    for shard in shards:
         clips, skipped = shard.summary()
         usable += [shard] if clips else []
         for reason in skipped:
             say(f"skipped {reason}")
-    if not usable:
-        raise InputError("the corpus has no usable clip")
     return usable
 
 
-def _fingerprint(value: object) -> str:
+def _fingerprint(values: Iterable[object]) -> str:
     """Names the work of one corpus or recipe, so that another never takes it up."""
-    return hashlib.sha256(json.dumps(value).encode()).hexdigest()[:12]
+    digest = hashlib.sha256()
+    for value in values:
+        digest.update(ascii(value).encode())
+    return digest.hexdigest()[:12]

@@ -1,0 +1,1 @@
+"""Speech with a known text: times for its words, and a profile of its speaker."""

@@ -1,0 +1,47 @@
+"""A recording as the recogniser heard it, with its features kept on disk for a second look."""
+
+import tempfile
+from typing import BinaryIO, NamedTuple
+
+import numpy as np
+
+from asrhmm.acoustic.adaptation import NO_PROFILE
+from asrhmm.audio.features import FrontEnd
+from asrhmm.audio.samples import SAMPLE_RATE
+from asrhmm.decoder.dictation import Dictation
+from asrhmm.decoder.model import Model
+from asrhmm.decoder.own_words import OwnWords
+from asrhmm.decoder.passes import FILE_PAUSE, Pass
+from asrhmm.decoder.recognizer import Audio, blocks
+from asrhmm.decoder.results import Transcript
+from asrhmm.decoder.scoring import Scorer
+from asrhmm.decoder.stream import Stream
+from asrhmm.decoder.writing import Writer
+
+
+class Recording(NamedTuple):
+    features: np.ndarray  # the transform's output, (frames, dimensions)
+    heard: Transcript  # verbatim
+
+
+class _KeepingScorer(Scorer):
+    def __init__(self, model: Model, file: BinaryIO) -> None:
+        super().__init__(model, NO_PROFILE)
+        self._file = file
+
+    def note(self, features: np.ndarray) -> None:
+        self._file.write(features.astype(np.float16).tobytes())
+
+
+def record(model: Model, audio: Audio, sample_rate: int | None = None) -> Recording:
+    width = model.acoustic.gaussians.means.shape[1]
+    with tempfile.TemporaryFile() as file:
+        listener = Dictation(model, model.tuning.pruning, OwnWords(), alternatives=0)
+        only_pass = Pass(model, listener, _KeepingScorer(model, file), final=True, pause=FILE_PAUSE)
+        front_end, writer = FrontEnd(pitch=model.tuning.uses_pitch), Writer(model, verbatim=True)
+        heard = Stream(SAMPLE_RATE, front_end, only_pass, None, writer).whole(
+            blocks(audio, sample_rate)
+        )
+        file.flush()
+        features = np.memmap(file, np.float16, "r") if file.tell() else np.zeros(0, np.float16)
+    return Recording(features.reshape(-1, width), heard)

@@ -1,0 +1,32 @@
+"""Each stage of a model's graph as an OpenFst file, with symbol tables."""
+
+from pathlib import Path
+
+from asrhmm import storage
+from asrhmm.acoustic.phones import PHONES
+from asrhmm.graph.arrays import SYLLABLE_LABELS
+from asrhmm.text.model import TextModel
+from asrhmm.training.assemble import compile_stages
+
+
+def export_stages(model: Path, target: Path) -> None:
+    """The input labels of HC and HCLG are pdfs plus one, and have no table."""
+    stages, _ = compile_stages(model)
+    text = TextModel.load(storage.text_folder(model))
+
+    def name(label: int) -> str:
+        if label >= SYLLABLE_LABELS:
+            return "#" + "_".join(PHONES[p] for p in divmod(label - SYLLABLE_LABELS, len(PHONES)))
+        character, place = text.split(label)
+        return f"{character}/{text.places.names[place]}"
+
+    labels = sorted({arc.ilabel for state in stages.G.states() for arc in stages.G.arcs(state)})
+    tables = {
+        "words.txt": {0: "<eps>"} | {label: name(label) for label in labels},
+        "phones.txt": dict(enumerate(["<eps>", *PHONES[1:], "#heard", "#paused"])),
+    }
+    target.mkdir(parents=True, exist_ok=True)
+    for file, table in tables.items():
+        (target / file).write_text("".join(f"{v} {k}\n" for k, v in table.items()), "utf-8")
+    for stage, fst in stages._asdict().items():
+        (target / f"{stage}.fst").write_bytes(fst.write_to_string())
