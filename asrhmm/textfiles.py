@@ -5,6 +5,7 @@ import lzma
 import os
 import sys
 import zlib
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from asrhmm.errors import InputError
@@ -17,13 +18,13 @@ _ENCODINGS = ["utf_8", "utf_16", "gb18030"]
 
 
 def source_name(source: Source) -> str:
-    return "standard input" if source in (None, "-") else str(source)
+    return "standard input" if source is None or str(source) == "-" else str(source)
 
 
 def read_text(source: Source, encoding: str | None = None) -> str:
     """The text of a UTF-8, UTF-16 or GBK file, perhaps compressed, with lines ended by \\n."""
     try:
-        if source is None or source == "-":
+        if source is None or str(source) == "-":
             data = sys.stdin.buffer.read()
         else:
             path = Path(source)
@@ -40,7 +41,28 @@ def read_lines(source: Source, encoding: str | None = None) -> list[str]:
     return text.removesuffix("\n").split("\n") if text else []
 
 
-def decode(data: bytes, name: str, encoding: str | None = None) -> str:
+def read_blocks(source: Source, encoding: str | None = None) -> Iterator[str]:
+    """`read_text` in blocks of whole lines, which from standard input come as they arrive."""
+    if source is not None and str(source) != "-":
+        texts: Iterable[str] = [read_text(source, encoding)]
+    else:
+        texts = (decode(data, source_name(source), encoding) for data in _arriving_lines())
+    return (text if text.endswith("\n") else text + "\n" for text in texts if text)
+
+
+def _arriving_lines() -> Iterator[bytes]:
+    data = bytearray()
+    while chunk := os.read(sys.stdin.fileno(), 1 << 20):
+        data += chunk
+        if chunk.endswith(b"\n") and 0 not in data:  # UTF-16 has NULs, and cannot be cut here
+            yield bytes(data)
+            data.clear()
+    yield bytes(data)
+
+
+def decode(
+    data: bytes, name: str, encoding: str | None = None, *, keep_endings: bool = False
+) -> str:
     """`data` as text with lines ended by \\n; `name` is for error messages."""
     from charset_normalizer import from_bytes
 
@@ -48,11 +70,14 @@ def decode(data: bytes, name: str, encoding: str | None = None) -> str:
         if encoding:
             text = data.decode(encoding)
         else:
-            # The threshold is off: odd text is still text, and these encodings rarely overlap.
-            match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=100.0).best()
+            # The threshold is off, as odd text is still text. Short UTF-8 is often valid GBK too,
+            # and the reverse is rare, so the first encoding that fits wins.
+            matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=100.0)
+            match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)
             if match is None:
                 raise InputError(f"{name}: not UTF-8, UTF-16 or GBK text")
             text = str(match)
     except (UnicodeError, LookupError) as error:
         raise InputError(f"{name}: {error}") from None
-    return text.removeprefix("\ufeff").replace("\r\n", "\n").replace("\r", "\n")
+    text = text.removeprefix("\ufeff")
+    return text if keep_endings else text.replace("\r\n", "\n").replace("\r", "\n")

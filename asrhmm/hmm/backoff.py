@@ -7,6 +7,7 @@ that searches read, and `unpack` turns it back.
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -24,6 +25,7 @@ class Table:
     suffixes: np.ndarray  # int32
     probabilities: np.ndarray  # of the last symbol given the prefix
     backoffs: np.ndarray  # float32: the weight of the suffix's distribution after this n-gram
+    frequencies: np.ndarray  # float32: its expected share of text, which guides pruning
 
     @property
     def prefixes(self) -> np.ndarray:
@@ -38,7 +40,8 @@ class Table:
 
 
 def new_table(keys: np.ndarray, suffixes: np.ndarray, probabilities: np.ndarray) -> Table:
-    return Table(keys, suffixes.astype(np.int32), probabilities, np.ones(len(keys), np.float32))
+    backoffs, frequencies = np.ones(len(keys), np.float32), np.zeros(len(keys), np.float32)
+    return Table(keys, suffixes.astype(np.int32), probabilities, backoffs, frequencies)
 
 
 def empty_history(symbol_count: int) -> Table:
@@ -76,8 +79,9 @@ def mix(
         keys = keys[np.diff(keys, prepend=-1) != 0]
         rows = [np.searchsorted(keys, own) for own in own_keys]
         table = new_table(keys, np.zeros(len(keys), np.int32), np.zeros(len(keys)))
-        for part, own in zip(parts, rows, strict=True):
+        for part, own, weight in zip(parts, rows, weights, strict=True):
             if len(own):
+                table.frequencies[own] += weight * part.model[order].frequencies
                 table.suffixes[own] = part.rows[part.model[order].suffixes]
         prefixes, total = table.prefixes, sum(part.weights for part in parts)
         for part, own in zip(parts, rows, strict=True):
@@ -120,6 +124,7 @@ class _Part:
 def prune(model: list[Table], size: int) -> list[Table]:
     """Keep about `size` n-grams: those whose loss would cost most relative entropy (Stolcke).
 
+    A history's weight is its frequency in text, since Kneser-Ney's lower orders do not give that.
     Every unigram stays, and so do the prefix and suffix of whatever stays.
     """
     if sum(map(len, model[1:])) <= size:
@@ -129,6 +134,7 @@ def prune(model: list[Table], size: int) -> list[Table]:
     for order in range(len(model) - 1, 2, -1):
         np.maximum.at(worth[order - 1], model[order].prefixes, worth[order])
         np.maximum.at(worth[order - 1], model[order].suffixes, worth[order])
+    size = max(size, len(model[1]))
     threshold = np.partition(np.concatenate(worth), -size - 1)[-size - 1]
     pruned, rows = [empty_history(len(model[1]))], np.zeros(1, np.int64)
     for table, table_worth in zip(model[1:], worth[1:], strict=True):
@@ -137,6 +143,7 @@ def prune(model: list[Table], size: int) -> list[Table]:
             break
         keys = rows[table.prefixes[kept]] << SYMBOL_BITS | table.symbols[kept]
         pruned.append(new_table(keys, rows[table.suffixes[kept]], table.probabilities[kept]))
+        pruned[-1].frequencies = table.frequencies[kept]
         fit_backoffs(pruned[-2], pruned[-1])
         rows = np.cumsum(kept) - 1
     return pruned
@@ -144,17 +151,14 @@ def prune(model: list[Table], size: int) -> list[Table]:
 
 def _entropy_losses(model: list[Table]) -> list[np.ndarray]:
     losses = [np.zeros(1, np.float32)]
-    frequencies = np.ones(1, np.float32)
-    for histories, table in zip(model, model[1:], strict=False):
+    for histories, table in pairwise(model):
         prefixes, own = table.prefixes, table.probabilities.astype(np.float32)
         below = histories.probabilities[table.suffixes].astype(np.float32)
         spare, spare_below = (m.astype(np.float32)[prefixes] for m in _spare_mass(histories, table))
         new_backoff = (spare + own) / (spare_below + below)
         loss = own * np.log(own / (new_backoff * below))
         loss += spare * np.log(spare / spare_below / new_backoff)
-        frequencies = frequencies[prefixes]
-        losses.append(frequencies * loss)
-        frequencies *= own
+        losses.append(histories.frequencies[prefixes] * loss)
     return losses
 
 
@@ -163,7 +167,7 @@ def pack(model: list[Table], *, bits: int = 16) -> Ngrams:
     first, shorter, backoffs, is_state = [], [], [], []
     ngram_count = state_count = 0
     states = np.zeros(1, np.int64)  # of the rows of the table before `histories`
-    for histories, table in zip(model, model[1:], strict=False):
+    for histories, table in pairwise(model):
         children = np.bincount(table.prefixes, minlength=len(histories))
         fertile = children > 0
         first.append(ngram_count + (np.cumsum(children) - children)[fertile])
@@ -222,6 +226,9 @@ def unpack(ngrams: Ngrams) -> list[Table]:
         totals += histories.backoffs * _spare_mass(histories, table)[1]
         table.probabilities /= totals[prefixes]
         histories.backoffs /= totals
+        table.frequencies[:] = (
+            histories.frequencies[prefixes] if state else 1
+        ) * table.probabilities
         model.append(table)
         fertile, state = np.flatnonzero(is_state[rows]), states.stop
     return model

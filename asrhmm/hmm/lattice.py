@@ -65,6 +65,7 @@ def _expand(
     best = np.empty(capacity + 1, np.float64)
     states[0], kinds[0], best[0] = advance(ngrams, 0, boundary)[1], boundary % len(follows), 0
     limits = np.full(len(follows), np.inf)  # per kind, so that pruning never leaves a dead end
+    next_limits = limits.copy()
     low, high, arcs = 0, 1, 0
     for step in range(len(first) - 1):
         nodes = high
@@ -78,6 +79,9 @@ def _expand(
                     return -1
                 cost, state = advance(ngrams, states[source], symbol)
                 cost += costs[choice]
+                if best[source] + cost > next_limits[kind]:
+                    continue
+                next_limits[kind] = min(next_limits[kind], best[source] + cost + beam)
                 target = first_node
                 while target < nodes and states[target] != state:
                     target += 1
@@ -89,11 +93,25 @@ def _expand(
                 lattice.choices[arcs], lattice.costs[arcs] = choice, cost
                 arcs += 1
         low, high = high, nodes
-        for kind in range(len(follows)):
-            limits[kind] = np.inf
-        for node in range(low, high):
-            limits[kinds[node]] = min(limits[kinds[node]], best[node] + beam)
+        limits, next_limits = next_limits, np.full(len(follows), np.inf)
     return arcs
+
+
+def from_trellis(start: np.ndarray, transitions: np.ndarray, emissions: np.ndarray) -> Lattice:
+    """The lattice of a first-order chain (see `trellis`) whose last step has one possible state.
+
+    The choices are the cells of `emissions` that are not -inf, in order.
+    """
+    possible = np.isfinite(emissions)
+    nodes = np.cumsum(possible).reshape(possible.shape)
+    opening = np.flatnonzero(possible[0] & np.isfinite(start))
+    steps, old, new = np.nonzero(
+        possible[:-1, :, None] & np.isfinite(transitions) & possible[1:, None, :]
+    )
+    sources = np.append(np.zeros_like(opening), nodes[steps, old]).astype(np.int32)
+    targets = np.append(nodes[0, opening], nodes[steps + 1, new]).astype(np.int32)
+    scores = np.append(start[opening], transitions[old, new]) + emissions[possible][targets - 1]
+    return Lattice(sources, targets, targets - 1, -scores.astype(np.float32))
 
 
 @njit(cache=True, nogil=True)

@@ -1,7 +1,8 @@
 """Count n-grams and smooth them into a back-off model.
 
 Sequences come as one array in which a boundary symbol ends each of them. The same symbol is the
-history that starts the next, and no n-gram reaches across it.
+history that starts the next, and no n-gram reaches across it. Fragments, such as the words of a
+list, are parted by GAP, which is not counted at all.
 """
 
 from collections.abc import Iterator
@@ -11,6 +12,8 @@ import numpy as np
 
 from asrhmm.hmm.backoff import SYMBOL_BITS, Table, empty_history, fit_backoffs, new_table
 
+GAP = 0xFFFF
+_RECURRENCE_DISCOUNT = 0.75  # what is seen once is seen about 0.25 times in as much new text
 _GOOD_TURING_LIMIT = 5  # larger counts are reliable as they stand
 
 
@@ -33,6 +36,9 @@ def estimate(
     counted = list(_count(symbols, symbol_count, boundary, order))
     model = [empty_history(symbol_count)]
     for index, (table, counts) in enumerate(counted):
+        table.frequencies = (np.maximum(counts - _RECURRENCE_DISCOUNT, 0) / len(symbols)).astype(
+            np.float32
+        )
         if smoothing == Smoothing.KNESER_NEY and index + 1 < len(counted):
             contexts = np.bincount(counted[index + 1][0].suffixes, minlength=len(table))
             counts = np.where(contexts > 0, contexts, counts)  # nothing precedes a sequence's start
@@ -46,11 +52,12 @@ def _count(
 ) -> Iterator[tuple[Table, np.ndarray]]:
     """Each order's table, without probabilities, and its counts."""
     unigrams = new_table(np.arange(symbol_count), np.zeros(symbol_count), np.empty(0))
-    yield unigrams, np.bincount(symbols, minlength=symbol_count)
+    yield unigrams, np.bincount(symbols, minlength=symbol_count)[:symbol_count]
     symbols = np.concatenate([np.array([boundary], symbols.dtype), symbols])
     rows = symbols.astype(np.int32)  # of the n-gram that ends at each position; -1 for none
+    rows[symbols == GAP] = -1
     for length in range(2, order + 1):
-        extends = rows[:-1] >= 0
+        extends = (rows[:-1] >= 0) & (symbols[1:] != GAP)
         if length > 2:
             extends &= symbols[:-1] != boundary
         ends = np.flatnonzero(extends)

@@ -1,6 +1,7 @@
 """The characters that the text model tells apart, and the folding of all others onto them.
 
-Widths, letter case and traditional forms are folded away, and all digits are one character.
+Widths, letter case and traditional forms are folded away, all digits are one character, and
+white space is a boundary.
 """
 
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ from asrhmm import storage
 
 BOUNDARY, OTHER, RARE_HAN, DIGIT = range(4)
 SPECIALS = "\n\ufffd〓0"  # what stands for those four in `characters`
+SPECIAL_NAMES = ("<boundary>", "<other>", "<rare>", "<digit>")
 CODE_POINTS = 0x110000
 
 
@@ -28,6 +30,7 @@ def from_code_points(codes: np.ndarray) -> str:
 class Alphabet:
     characters: str  # Chinese ones are ordered by reading, so that homophones are neighbours
     indices: np.ndarray  # uint16 (CODE_POINTS,): each code point's index in `characters`
+    kinds: np.ndarray  # uint8 (CODE_POINTS,): each code point's `gaps.kind_of`
 
     def __len__(self) -> int:
         return len(self.characters)
@@ -44,9 +47,9 @@ class Alphabet:
 
     def save(self, folder: Path) -> None:
         arrays = {"characters": code_points(self.characters), "indices": self.indices}
-        storage.save(folder / "alphabet", "text alphabet", arrays)
+        storage.save(folder / "alphabet", "text alphabet", arrays | {"kinds": self.kinds})
 
     @classmethod
     def load(cls, folder: Path) -> "Alphabet":
         arrays = storage.load(folder / "alphabet", "text alphabet").arrays
-        return cls(from_code_points(arrays["characters"]), arrays["indices"])
+        return cls(from_code_points(arrays["characters"]), arrays["indices"], arrays["kinds"])

@@ -14,7 +14,7 @@ import numpy as np
 from asrhmm import storage
 from asrhmm.hmm import lattice
 from asrhmm.hmm.ngram import Ngrams, state_at
-from asrhmm.text.alphabet import BOUNDARY, Alphabet
+from asrhmm.text.alphabet import BOUNDARY, SPECIAL_NAMES, Alphabet
 from asrhmm.text.places import PLACES, Places
 
 
@@ -54,6 +54,11 @@ class TextModel:
         """A symbol's character and place."""
         index, place = divmod(int(symbol), len(self.places))
         return self.characters[index], place
+
+    def symbol_names(self) -> list[str]:
+        """Each symbol as character/place, with words in angle brackets for the classes."""
+        characters = [*SPECIAL_NAMES, *self.characters[len(SPECIAL_NAMES) :]]
+        return [f"{character}/{place}" for character in characters for place in self.places.names]
 
     def word_symbols(self, word: str) -> np.ndarray:
         """The symbols that spell `word` as one word."""

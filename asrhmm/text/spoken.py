@@ -8,20 +8,27 @@ import re
 from collections.abc import Callable
 
 MARKS = "，。？、"
+FINAL_MARKS, CLOSERS = "。？！；", "”’）"  # of written sentences
 HAN = "\u3007\u3400-\u4dbf\u4e00-\u9fff\uf900-\ufaff\U00020000-\U000323af"
 
 _DIGITS = str.maketrans("0123456789", "零一二三四五六七八九")
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F)} | {ord("○"): ord("〇")}
 _NUMBER = r"\d+(?:\.\d+)?"
-_MEASURES = tuple(
-    "个位名人次种条只件张本家场天周年岁倍万亿千百元块米斤吨点项座部台辆套份句首支间所届枚颗克"
-    "双对杯瓶碗片篇轮局球款类节层分秒"
-) + ("小时", "公里", "公斤", "公分", "美元", "厘米", "毫米", "平方", "星期")
+_MEASURES = (
+    *"个位名人次种条只件张本家场天周年岁倍万亿千百元块米斤吨点项座部台辆套份句首支间所届枚颗克",
+    *"双对杯瓶碗片篇轮局球款类节层分秒",
+    *("小时", "公里", "公斤", "公分", "美元", "厘米", "毫米", "平方", "星期"),
+)
 _UNITS = {
     "km": "公里", "kg": "公斤", "cm": "厘米", "mm": "毫米", "ml": "毫升", "℃": "摄氏度",
     "°C": "摄氏度", "°": "度", "㎡": "平方米",
 }  # fmt: skip
 _CURRENCIES = {"$": "美元", "¥": "元", "￥": "元", "€": "欧元", "£": "英镑"}
+
+
+def split_sentences(text: str) -> list[str]:
+    """Written text, cut after each 。？！；, unless a closing quote or another such mark follows."""
+    return _SENTENCE_END.split(text)
 
 
 def spell_digits(digits: str) -> str:
@@ -110,6 +117,7 @@ _NUMERAL_RULES = (
 _NUMERAL_STRETCH = re.compile(r"[^0-9]?[0-9](?:[^0-9]{0,3}[0-9])*[^0-9]{0,3}")
 _SILENT = re.compile(r"[\"'“”‘’「」『』《》〈〉<>·•・‧*#_\u200b-\u200f\ufeff]+")
 _PAUSES = re.compile(rf"[^{HAN}A-Za-z]+")
+_SENTENCE_END = re.compile(f"(?<=[{FINAL_MARKS}])(?=[^{FINAL_MARKS}{CLOSERS}])")
 _SENTENCE = re.compile("[^。？]+[。？]?")
 
 

@@ -3,20 +3,23 @@
 import re
 import unicodedata
 
+from asrhmm.errors import InputError
+
 _TONE_MARKS = "\u0304\u0301\u030c\u0300"
+_PLAIN = "ang|eng|ong|ai|ao|an|ei|en|ou|a|e|o"
+_WITH_I = "iang|iong|iao|ian|ing|ie|iu|in|i"
+_WITH_U = "uang|uai|uan|ua|ui|un|uo|u"
 _SPELLING = (
-    "(?:[bpm](?:iao|ian|ing|ie|iu|in|i|ang|eng|ai|ao|an|ei|en|ou|a|e|o|u)"
-    "|f(?:ang|eng|an|ei|en|ou|a|o|u)"
-    "|[dtnl](?:iang|iao|ian|ing|uan|ang|eng|ong|ia|ie|iu|in|ue|ui|un|uo|ve|ai|ao|an|ei|en|ou|[aeiouv])"
-    "|[gkh](?:uang|uai|uan|ang|eng|ong|ua|ui|un|uo|ai|ao|an|ei|en|ou|[aeu])"
-    "|(?:[zcs]h?|r)(?:uang|uai|uan|ang|eng|ong|ua|ui|un|uo|ai|ao|an|ei|en|ou|[aeiu])"
-    "|[jqx](?:iang|iong|iao|ian|ing|[uv]an|ia|ie|iu|in|[uv][en]|[iuv])"
-    "|y(?:ang|ing|ong|[uv]an|ao|an|in|ou|[uv][en]|[aeiouv])"
-    "|w(?:ang|eng|ai|an|ei|en|[aou])"
-    "|ang|eng|ai|ao|an|ei|en|er|ou|[aeo])"
+    f"(?:[dl]ia(?![no])|[bpmdtnl](?:{_WITH_I})|[nl](?:[uv]e|v)|[bpmfw](?:{_PLAIN}|u)"
+    f"|(?:[zcs]h?|[dtnlgkhr])(?:{_PLAIN}|{_WITH_U})|(?:[zcs]h?|r)i"
+    "|[jqx](?:iang|iong|iao|ian|ing|ia|ie|iu|in|i)|[jqxy](?:[uv]an|[uv][en]|[uv])"
+    f"|y(?:{_PLAIN}|ing|in|i)|ang|eng|ai|ao|an|ei|en|er|ou|a|e|o)"
 )
-# Pinyin writes an apostrophe before a vowel that starts a syllable, so fangan is fan gan.
-_SYLLABLE = re.compile(f"({_SPELLING})(?:([0-5])|(?![aeiouv])(?![gn](?![aeiouv])))")
+# Pinyin writes an apostrophe before a vowel that starts a syllable, so fangan is fan gan. The
+# second branch serves those who leave it out where no other reading remains: tiananmen.
+_SYLLABLE = re.compile(
+    f"({_SPELLING}(?=[0-5]|$|(?![aeo]){_SPELLING})|{_SPELLING}(?={_SPELLING}))([0-5]?)"
+)
 
 
 def parse(pinyin: str) -> list[str] | None:
@@ -52,3 +55,11 @@ def marked(syllable: str) -> str:
         return spelling
     at = carrier.end()
     return unicodedata.normalize("NFC", spelling[:at] + _TONE_MARKS[tone - 1] + spelling[at:])
+
+
+def parse_reading(pinyin: str) -> tuple[str, ...]:
+    """A word's reading, which must show a tone; its syllables without one are neutral."""
+    parsed = parse(pinyin)
+    if parsed is None or (parsed and all(syllable.isalpha() for syllable in parsed)):
+        raise InputError(f"{pinyin!r} is not pinyin with tones, such as 'li3 ming2' or 'lǐ míng'")
+    return tuple(syllable + "5" * syllable.isalpha() for syllable in parsed)

@@ -21,8 +21,9 @@ MAX_WORD_LENGTH = 200
 
 Words = str | os.PathLike[str] | Iterable[str]  # a file, or its lines
 
+_LONGEST_TAG = 4
 _FREQUENCY = re.compile(r"\d{1,18}(\.\d+)?", re.ASCII)
-_TAG = re.compile(r"[a-z_]+|[A-Z]g|PER|LOC|ORG|TIME")
+_TAG = re.compile(r"[a-z]+|[A-Z]g|PER|LOC|ORG|TIME")
 
 
 class UserWord(NamedTuple):
@@ -33,7 +34,7 @@ class UserWord(NamedTuple):
 
 
 def read_user_words(words: Words, encoding: str | None = None) -> list[UserWord]:
-    """The entries of a file or of a list of lines, in order. Blank lines and "# ..." are skipped."""
+    """The entries of a file or of of its lines, in order. Blank lines and "# ..." are skipped."""
     if isinstance(words, str | os.PathLike):
         name, lines = str(words), read_lines(words, encoding)
     else:
@@ -51,8 +52,10 @@ def read_user_words(words: Words, encoding: str | None = None) -> list[UserWord]
 
 def _parse(fields: list[str]) -> UserWord:
     """A word may hold spaces (Edu Trust认证), so it runs up to the first field of another kind."""
+    if len(fields) > MAX_WORD_LENGTH:
+        raise InputError(f"{len(fields)} fields; give one word a line")
     word, *rest = fields
-    while rest and not (_FREQUENCY.fullmatch(rest[0]) or _TAG.fullmatch(rest[0]) or _tones(rest)):
+    while rest and not _starts_details(word, rest):
         word += " " + rest.pop(0)
     if len(word) > MAX_WORD_LENGTH:
         raise InputError(f"a word of more than {MAX_WORD_LENGTH} characters; give one word a line")
@@ -63,18 +66,19 @@ def _parse(fields: list[str]) -> UserWord:
         tag = rest.pop(0)
     if rest and frequency is None and _FREQUENCY.fullmatch(rest[0]):  # other tools' order
         frequency = math.ceil(float(rest.pop(0)))
-    reading = _tones(rest)
-    if rest and not reading:
+    if rest and not _is_reading(rest):
         raise InputError(
             f"{' '.join(fields[1:])!r} is not a frequency, a tag and a reading with tones,"
             " as in '李铭 10 nr li3 ming2'"
         )
-    return UserWord(word, frequency, tag, reading)
+    return UserWord(word, frequency, tag, syllables.parse_reading(" ".join(rest)))
 
 
-def _tones(fields: list[str]) -> tuple[str, ...]:
-    """The fields as a reading, if they are pinyin with a tone; syllables without one are neutral."""
-    reading = syllables.parse(" ".join(fields)) if fields else None
-    if not reading or all(syllable.isalpha() for syllable in reading):
-        return ()
-    return tuple(syllable + "5" * syllable.isalpha() for syllable in reading)
+def _starts_details(word: str, rest: list[str]) -> bool:
+    """After a Latin word, a long lower-case field is more of the word: machine learning."""
+    is_tag = _TAG.fullmatch(rest[0]) and not (word.isascii() and len(rest[0]) > _LONGEST_TAG)
+    return bool(_FREQUENCY.fullmatch(rest[0]) or is_tag or _is_reading(rest))
+
+
+def _is_reading(fields: list[str]) -> bool:
+    return any(not syllable.isalpha() for syllable in syllables.parse(" ".join(fields)) or ())

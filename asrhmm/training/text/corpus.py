@@ -3,26 +3,22 @@
 import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from enum import StrEnum
 from itertools import accumulate, groupby
 
 from asrhmm.errors import InputError
+from asrhmm.text.spoken import HAN
+from asrhmm.text.tagger import ENTITY_TAGS
 from asrhmm.textfiles import Source, read_lines, source_name
+from asrhmm.training.text.options import Format
 
 Span = tuple[int, int, str]  # start and end in characters, and PER, LOC or ORG
 
-_ENTITY_TAGS = {"nr": "PER", "ns": "LOC", "nt": "ORG"}
+_LONGEST_MEAN_WORD = 3
+_CHINESE_RUN = re.compile(f"[{HAN}]+")
 _ENTITY_LABELS = {"PER": "PER", "PERSON": "PER", "LOC": "LOC", "GPE": "LOC", "ORG": "ORG"}
 _TOKEN = re.compile(r"(\[(?=.+/))?(.+)/([A-Za-z][A-Za-z0-9]*)(?:\]([A-Za-z]*))?")
 _PARAGRAPH_ID = re.compile(r"\d{8}-\d\d-\d{3}-\d{3}/m")
 _LABEL = re.compile(r"O|([BMIES])[23]?(?:[-_](\S+))?")
-
-
-class Format(StrEnum):
-    WORDS = "words"
-    TAGGED = "tagged"
-    CHARACTERS = "characters"
-    CONLLU = "conllu"
 
 
 @dataclass(frozen=True)
@@ -47,13 +43,36 @@ def read_corpus(
 ) -> list[Sentence]:
     """The sentences of a file, whose format is by default the one that most early lines have."""
     lines = [(n, line.strip()) for n, line in enumerate(read_lines(source, encoding), 1)]
-    try:
-        sentences = [s for s in _READERS[format or _detect(lines)](lines) if s.text]
-    except _MalformedError as error:
-        raise InputError(f"{source_name(source)}:{error.args[0]}: {error.args[1]}") from None
+    sentences = _read(source, lines, format)
     if not sentences:
         raise InputError(f"{source_name(source)}: no sentences")
+    if not format and not _is_segmented(lines):
+        raise InputError(f"{source_name(source)}: is not cut into words; give raw text with --raw")
     return sentences
+
+
+def read_raw(source: Source, encoding: str | None = None) -> list[str]:
+    """The lines of plain text that are not blank; or of a segmented corpus, the text alone."""
+    lines = [line.strip() for line in read_lines(source, encoding)]
+    if not any(lines):
+        raise InputError(f"{source_name(source)}: no text")
+    numbered = list(enumerate(lines, 1))
+    if _is_segmented(numbered) and any(len(line.split()) > 1 for line in lines):
+        return [sentence.text for sentence in _read(source, numbered, None)]
+    return list(filter(None, lines))
+
+
+def _read(source: Source, lines: Lines, format: Format | None) -> list[Sentence]:
+    try:
+        return [s for s in _READERS[format or _detect(lines)](lines) if s.text]
+    except _MalformedError as error:
+        raise InputError(f"{source_name(source)}:{error.args[0]}: {error.args[1]}") from None
+
+
+def _is_segmented(lines: Lines) -> bool:
+    """In plain text, spaces are few and what lies between them is longer than words are."""
+    runs = [len(run) for _, line in lines[:2000] for run in _CHINESE_RUN.findall(line)]
+    return _detect(lines) != Format.WORDS or sum(runs) <= _LONGEST_MEAN_WORD * len(runs)
 
 
 def _detect(lines: Lines) -> Format:
@@ -99,10 +118,10 @@ def _read_tagged(lines: Lines) -> Iterator[Sentence]:
 
 def _tagged_entities(words: list[str], tags: list[str], groups: list[Span]) -> list[Span]:
     """Bracketed names, and names outside those. A surname and a given name make one person."""
-    names = [group for group in groups if group[2] in _ENTITY_TAGS]
+    names = [group for group in groups if group[2] in ENTITY_TAGS]
     taken = {index for start, end, _ in names for index in range(start, end)}
     for index, tag in enumerate(tags):
-        if tag in _ENTITY_TAGS and index not in taken:
+        if tag in ENTITY_TAGS and index not in taken:
             has_given_name = (
                 tag == "nr"
                 and tags[index + 1 : index + 2] == ["nr"]
@@ -112,11 +131,11 @@ def _tagged_entities(words: list[str], tags: list[str], groups: list[Span]) -> l
             names.append((index, index + 1 + has_given_name, tag))
             taken.add(index + has_given_name)
     offsets = [0, *accumulate(map(len, words))]
-    return sorted((offsets[start], offsets[end], _ENTITY_TAGS[tag]) for start, end, tag in names)
+    return sorted((offsets[start], offsets[end], ENTITY_TAGS[tag]) for start, end, tag in names)
 
 
 def _blocks(lines: Lines) -> Iterator[Lines]:
-    return (list(block) for filled, block in groupby(lines, lambda l: bool(l[1])) if filled)
+    return (list(block) for filled, block in groupby(lines, lambda line: bool(line[1])) if filled)
 
 
 def _read_characters(lines: Lines) -> Iterator[Sentence]:
@@ -145,7 +164,7 @@ def _read_characters(lines: Lines) -> Iterator[Sentence]:
                 spans.append((start, len(text), kind))
             is_open = place in "BMI"
         if marks_entities:
-            kinds = _ENTITY_LABELS | {tag.upper(): kind for tag, kind in _ENTITY_TAGS.items()}
+            kinds = _ENTITY_LABELS | {tag.upper(): kind for tag, kind in ENTITY_TAGS.items()}
             names = [(a, b, kinds[kind.upper()]) for a, b, kind in spans if kind.upper() in kinds]
             yield Sentence(text, None, None, names)
         else:

@@ -1,4 +1,4 @@
-"""Choose the model's characters and count their readings. The only user of pypinyin."""
+"""Choose the model's characters and count their readings."""
 
 import re
 import string
@@ -14,7 +14,9 @@ from pypinyin.contrib.tone_convert import to_tone3
 from pypinyin.pinyin_dict import pinyin_dict
 from pypinyin_dict.pinyin_data import ktghz2013
 
+from asrhmm.text import gaps
 from asrhmm.text.alphabet import (
+    BOUNDARY,
     CODE_POINTS,
     DIGIT,
     OTHER,
@@ -26,6 +28,7 @@ from asrhmm.text.alphabet import (
 from asrhmm.text.model import Readings
 from asrhmm.text.places import Places
 from asrhmm.text.spoken import HAN, MARKS
+from asrhmm.training.text.polyphones import BY_TAG
 
 MAX_CHARACTERS = 10_000  # six places each must fit a 16-bit symbol
 _MIN_COUNT = 3  # for a character outside the standard lists
@@ -37,6 +40,8 @@ _LOOKALIKES = dict(
         strict=True,
     )
 )
+_ASSIGNED = [*range(0x33500), *range(0xE0000, 0xE0200)]  # the planes that Unicode has filled
+_TAG_ODDS = 3
 _READING_FLOOR = 0.02  # for a reading that the corpus does not show in that place
 # Readings that pypinyin gives but the phone set lacks: hums, and a few dialect syllables.
 _UNSPEAKABLE = re.compile(r"(h?m|hng|ê.*|cei|bong|din|wong|biang)\d")
@@ -64,7 +69,7 @@ def numbered(syllable: str) -> str:
 def build_alphabet(texts: Iterable[str]) -> Alphabet:
     """The 8,105 standard characters, GB 2312's, and any others that `texts` use repeatedly."""
     standard = set(map(chr, ktghz2013.pinyin_dict))
-    han = _HAN.findall("".join(map(chr, range(0x33000))))
+    han = _HAN.findall("".join(map(chr, _ASSIGNED)))
     simplified = OpenCC("t2s").convert("\n".join(han)).split("\n")
     folds = {old: new for old, new in zip(han, simplified, strict=True) if old not in standard}
     folds |= _LOOKALIKES
@@ -82,13 +87,17 @@ def build_alphabet(texts: Iterable[str]) -> Alphabet:
     chosen = [c for c, weight in weights.most_common(MAX_CHARACTERS) if weight >= _MIN_COUNT]
     chosen = sorted(filter(readings_of, chosen), key=lambda c: (readings_of(c)[0], -weights[c], c))
     characters = SPECIALS + _PUNCTUATION + string.ascii_uppercase + "".join(chosen)
-    return Alphabet(characters, _index_code_points(characters, folds))
+    kinds = np.full(CODE_POINTS, gaps.SIGN, np.uint8)
+    kinds[_ASSIGNED] = [gaps.kind_of(chr(code)) for code in _ASSIGNED]
+    indices = _index_code_points(characters, folds)
+    indices[kinds == gaps.SPACE] = BOUNDARY
+    return Alphabet(characters, indices, kinds)
 
 
 def _index_code_points(characters: str, folds: Mapping[str, str]) -> np.ndarray:
     known = {character: index for index, character in enumerate(characters)}
     indices = np.full(CODE_POINTS, OTHER, np.uint16)
-    for code in range(0x33000):
+    for code in _ASSIGNED:
         character = chr(code)
         plain = unicodedata.normalize("NFKC", character).upper()
         if character in known or len(plain) > 1 or unicodedata.category(character) == "No":
@@ -99,8 +108,17 @@ def _index_code_points(characters: str, folds: Mapping[str, str]) -> np.ndarray:
     return indices
 
 
-def count_readings(words: Mapping[str, int], alphabet: Alphabet, places: Places) -> Readings:
-    """P(reading | character, place), from pypinyin's readings of words of known frequency."""
+def count_readings(
+    words: Mapping[str, int],
+    tagged: Mapping[tuple[str, str], int],
+    alphabet: Alphabet,
+    places: Places,
+) -> Readings:
+    """P(reading | character, place), from the frequencies of words and of (word, tag) pairs.
+
+    Words are read by pypinyin, as the acoustic models' transcripts are. It has one reading for a
+    character that stands alone (地 is always di4), so there the tags decide the larger share.
+    """
     counts: defaultdict[tuple[str, int], Counter[str]] = defaultdict(Counter)
     for word, frequency in words.items():
         if not all(map(readings_of, word)):
@@ -110,6 +128,14 @@ def count_readings(words: Mapping[str, int], alphabet: Alphabet, places: Places)
         for character, place, syllable in zip(word, word_places, syllables, strict=True):
             if not _UNSPEAKABLE.fullmatch(syllable):
                 counts[character, place][syllable] += frequency
+    by_tag: defaultdict[str, Counter[str]] = defaultdict(Counter)
+    for (word, tag), frequency in tagged.items():
+        if len(word) == 1 and word in BY_TAG:
+            by_tag[word][BY_TAG.get(f"{word}/{tag}", BY_TAG[word])] += frequency
+    for character, tag_counts in by_tag.items():
+        alone = counts[character, places.single]
+        scale = _TAG_ODDS * alone.total() / tag_counts.total()
+        alone.update({syllable: round(scale * count) for syllable, count in tag_counts.items()})
     rows = []
     for index, character in enumerate(alphabet.characters):
         known = readings_of(character)

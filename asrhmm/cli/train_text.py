@@ -1,0 +1,112 @@
+"""`asrhmm train text` and `asrhmm export arpa`."""
+
+import gzip
+import sys
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, BadParameter, Context, Option
+
+from asrhmm import storage
+from asrhmm.cli.options import Model
+from asrhmm.cli.text import Encoding
+from asrhmm.errors import InputError
+from asrhmm.training.text.options import Decoder, Format, Options, Smoothing
+
+_FIXED_BY_BASE = ("order", "places", "smoothing", "segmenter", "bits", "iterations", "format")
+
+
+def train_text(
+    context: Context,
+    output: Annotated[Path, Option(metavar="DIR", help="The model directory to write.")],
+    files: Annotated[
+        list[Path] | None, Argument(help="Segmented or tagged corpora; with --base, raw text.")
+    ] = None,
+    raw: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="Raw text to learn from. May be repeated.")
+    ] = None,
+    words: Annotated[
+        list[Path] | None, Option(metavar="FILE", help="A word list. May be repeated.")
+    ] = None,
+    base: Annotated[
+        str | None, Option(metavar="hybrid|classic|DIR", help="Mix the text into this model.")
+    ] = None,
+    weight: Annotated[float, Option(help="With --base, the new text's share.")] = 0.4,
+    segmenter: Annotated[Decoder, Option(help="What cuts text into words.")] = Options.segmenter,
+    order: Annotated[int, Option(help="The n of the n-grams.")] = Options.order,
+    places: Annotated[int, Option(metavar="4|6", help="Position tags.")] = Options.places,
+    smoothing: Annotated[Smoothing, Option(help="For the n-grams.")] = Options.smoothing,
+    max_ngrams: Annotated[
+        int | None, Option(min=1, metavar="N", help="Prune to N n-grams, by entropy.")
+    ] = None,
+    bits: Annotated[int, Option(metavar="8|16", help="Bits per probability.")] = Options.bits,
+    iterations: Annotated[
+        int, Option(min=0, help="Of Baum-Welch, for the textbook HMM on raw text.")
+    ] = Options.iterations,
+    format: Annotated[
+        Format | None, Option(help="The corpora's format. Default: detected.")
+    ] = None,
+    encoding: Encoding = None,
+) -> None:
+    """Train the text model, or mix your own text into an existing one."""
+    from asrhmm.text.user_words import read_user_words
+    from asrhmm.training.text import recipe
+    from asrhmm.training.text.corpus import read_corpus, read_raw
+
+    def report(step: str) -> None:
+        print(step, file=sys.stderr)
+
+    files, raw = files or [], raw or []
+    if not files and not raw:
+        raise BadParameter("give a corpus, or raw text with --raw")
+    word_lists = [read_user_words(path, encoding) for path in words or []]
+    if base is None:
+        options = Options(order, places, smoothing, segmenter, max_ngrams, bits, iterations)
+        corpus = [sentence for path in files for sentence in read_corpus(path, format, encoding)]
+        texts = [recipe.RawText(read_raw(path, encoding)) for path in raw]
+        recipe.train_text(output / "text", corpus, texts, word_lists, options, report)
+        return
+
+    from asrhmm.training.assemble import assemble
+
+    for name in _FIXED_BY_BASE:
+        if context.params[name] != getattr(Options, name, None):
+            raise BadParameter(f"--{name} does not apply with --base")
+    lines = [line for path in [*files, *raw] for line in read_raw(path, encoding)]
+    report("Mixing the text into the model")
+    recipe.mix_text(
+        output / "text",
+        storage.text_folder(base),
+        lines,
+        weight=weight,
+        words=[entry for entries in word_lists for entry in entries],
+        max_ngrams=max_ngrams,
+    )
+    if base in storage.BUNDLED_NAMES or (Path(base) / "transform").exists():
+        report("Compiling the graph")
+        assemble(output, acoustic_from=base)
+
+
+def export_arpa(
+    output: Annotated[
+        Path | None,
+        Argument(help="A new file, compressed if it ends in .gz. Default: standard output."),
+    ] = None,
+    model: Model = "hybrid",
+) -> None:
+    """Write the text model's n-grams in ARPA format. A token is a character and its place: 中/B."""
+    from asrhmm.hmm.arpa import write_arpa
+    from asrhmm.hmm.backoff import unpack
+    from asrhmm.text.model import TextModel
+
+    if output and output.exists():
+        raise InputError(f"{output}: exists already")
+    text = TextModel.load(storage.text_folder(model))
+    tables, names = unpack(text.ngrams), text.symbol_names()
+    if output and output.suffix.lower() == ".gz":
+        target = gzip.open(output, "wt", compresslevel=3, encoding="utf-8")  # noqa: SIM115
+    else:
+        target = output.open("w", encoding="utf-8") if output else nullcontext(sys.stdout)
+    with target as file:
+        write_arpa(tables, names, text.end_symbol, file)

@@ -1,0 +1,256 @@
+"""Everything that the text model does with text, behind one object."""
+
+import math
+import os
+import re
+from collections.abc import Iterator, Sequence
+from functools import cache, cached_property
+from itertools import accumulate
+from typing import Literal
+
+import numpy as np
+
+from asrhmm import storage
+from asrhmm.errors import InputError, ModelError
+from asrhmm.hmm import lattice
+from asrhmm.text import syllables
+from asrhmm.text.alphabet import BOUNDARY, Alphabet, code_points
+from asrhmm.text.gaps import mark_gaps
+from asrhmm.text.labeller import TRAITS, describe
+from asrhmm.text.lexicon import USE, USED_AS_WORD, Lexicon
+from asrhmm.text.model import TextModel
+from asrhmm.text.pinyin import Pronouncer, Speller
+from asrhmm.text.place_weights import pad
+from asrhmm.text.placers import NgramPlacer, TextbookPlacer, allowed_places, load_placer
+from asrhmm.text.segmenter import Segmentation, Segmenter, Token, pieces, split_at
+from asrhmm.text.spacing import space_words
+from asrhmm.text.spoken import split_sentences
+from asrhmm.text.tagger import Entity, EntityFinder, Tagger
+from asrhmm.text.user_words import UserWord, Words, read_user_words
+
+Tones = Literal["marks", "numbers", "none"]
+_TONE_STYLES = {"marks": cache(syllables.marked), "numbers": str, "none": lambda s: s[:-1]}
+_SPACE_TAG = "w"
+_SPELLING_PIECE = re.compile(r"(?s).{1,2000}(?:[\n。？！，,.?!]|$)|.{1,2000}[ \n]|.{1,2000}")
+
+
+class TextAnalyzer:
+    """A text model and a user's words. Parts load on first use; threads may share one analyzer.
+
+    Segmentation, tags, entities and pinyin all rest on the same word boundaries.
+    """
+
+    def __init__(self, model: str | os.PathLike[str] = "hybrid", words: Words = ()) -> None:
+        self._folder = storage.text_folder(model)
+        self._alphabet = Alphabet.load(self._folder)
+        self._segmenter = Segmenter(self._alphabet, load_placer(self._folder))
+        self._own = self._segmenter.own_words
+        self._has_tagger = (self._folder / "tagger").exists()
+        self.has_entities = (self._folder / "entities").exists()
+        self.load_words(words)
+
+    def load_words(self, words: Words, encoding: str | None = None) -> None:
+        """Add the entries of a word list: a file, or its lines."""
+        self._own.update(read_user_words(words, encoding))
+
+    def add_word(
+        self, word: str, frequency: int | None = None, tag: str | None = None, reading: str = ""
+    ) -> None:
+        """Make `word` a word wherever it occurs. `frequency` only settles overlaps."""
+        self._own.update([UserWord(word, frequency, tag, syllables.parse_reading(reading))])
+
+    def remove_word(self, word: str) -> None:
+        """Never give `word` as one word, whether it came from you or from the model."""
+        self.add_word(word, 0)
+
+    def segment(self, text: str, *, search: bool = False) -> list[str]:
+        """The words of `text`, which join up to it. `search` adds the shorter words inside them."""
+        if search:
+            return [token.text for token in self.tokenize(text, search=True)]
+        return self._segmenter.words(text)
+
+    def spaced(self, text: str, *, tags: bool = False) -> Iterator[str]:
+        """Parts of `text` with one space between words and none around lines; `tags` adds /tag."""
+        alphabet, is_mid_line = self._alphabet, False
+        for piece in pieces(text):
+            ends, suffixes = self._segmenter.ends(piece), None
+            if tags:
+                suffixes = ["/" + tag for tag in self.tag_words(split_at(piece, ends))]
+            part, is_mid_line = space_words(piece, ends, suffixes, alphabet, is_mid_line)
+            yield part
+
+    def tokenize(self, text: str, *, search: bool = False) -> list[Token]:
+        """As `segment`, with offsets."""
+        if search:
+            return list(self._segmenter.search_tokens(text, self._lexicon))
+        words = self.segment(text)
+        offsets = [0, *accumulate(map(len, words))]
+        return list(map(Token, words, offsets, offsets[1:]))
+
+    def segmentations(self, text: str, count: int = 5) -> list[Segmentation]:
+        """The `count` likeliest ways to cut a sentence, best first, with their probabilities."""
+        return self._segmenter.alternatives(text, count)
+
+    @property
+    def places(self) -> tuple[str, ...]:
+        """The names of the columns of `posteriors`."""
+        return self._segmenter.placer.places.names
+
+    def posteriors(self, text: str) -> np.ndarray:
+        """(len(text), len(places)): P(each character's place in its word | text)."""
+        return self._segmenter.posteriors(text)
+
+    @property
+    def tags(self) -> tuple[str, ...]:
+        """The model's tag set; empty if its corpus had no tags."""
+        return self._tagger.labels[1:] if self._has_tagger else ()
+
+    def were_trained(self, words: Sequence[str]) -> list[bool]:
+        """Whether each is a word of the model's training corpus, digits and widths aside."""
+        return (self._describe(words)[:-1, TRAITS + USE] >= USED_AS_WORD).tolist()
+
+    def tag(self, text: str) -> list[tuple[str, str]]:
+        """Each word with its part of speech."""
+        tagged: list[tuple[str, str]] = []
+        for words in map(self._segmenter.words, pieces(text)):
+            tagged += zip(words, self.tag_words(words), strict=True)
+        return tagged
+
+    def tag_words(self, words: Sequence[str]) -> list[str]:
+        """The parts of speech of words that are already cut."""
+        given = self._given_tags(words)
+        numbers = self._tagger.best_tags(self._describe(words), given)
+        tags = list(map(self._tag_names.__getitem__, numbers[:-1].tolist()))
+        for index, tag in given.items():
+            tags[index] = tag
+        return tags
+
+    def entities(self, text: str) -> list[Entity]:
+        """The people, places and organisations that `text` names."""
+        found, start = [], 0
+        for words in map(self._segmenter.words, pieces(text)):
+            offsets = list(accumulate(map(len, words), initial=start))
+            for first, last, kind in self._find_entities(words):
+                a, b = offsets[first], offsets[last + 1]
+                found.append(Entity(text[a:b], kind, a, b))
+            start = offsets[-1]
+        return found
+
+    def entity_types(self, words: Sequence[str]) -> list[str | None]:
+        """For words that are already cut, the type of the entity that each is part of."""
+        types: list[str | None] = [None] * len(words)
+        for first, last, kind in self._find_entities(words):
+            types[first : last + 1] = [kind] * (last + 1 - first)
+        return types
+
+    def pinyin(self, text: str, tones: Tones = "marks") -> list[str]:
+        """A syllable for each Chinese character. Words without one are given as they are."""
+        if tones not in _TONE_STYLES:
+            raise InputError(f"tones must be one of {', '.join(_TONE_STYLES)}, not {tones!r}")
+        style, out = _TONE_STYLES[tones], []
+        for words in map(self._segmenter.words, pieces(text)):
+            tags = self.tag_words(words) if self._has_tagger else [""] * len(words)
+            readings = list(self._pronouncer.read(words, tags, self._alphabet))
+            own = {index: entry.reading for index, entry in self._entries(words) if entry.reading}
+            for index, (word, reading) in enumerate(zip(words, readings, strict=True)):
+                if index in own or all(reading):
+                    out += map(style, own.get(index, reading))
+                    continue
+                for at, (character, syllable) in enumerate(zip(word, reading, strict=True)):
+                    if not syllable and at and not reading[at - 1]:
+                        out[-1] += character
+                    else:
+                        out.append(style(syllable) if syllable else character)
+        return out
+
+    def from_pinyin(self, pinyin: str) -> str:
+        """The likeliest characters for pinyin with tone marks, tone numbers or no tones."""
+        return "".join(map(self._speller.spell, _SPELLING_PIECE.findall(pinyin)))
+
+    def log_likelihood(self, text: str) -> float:
+        """ln P(text), summed over all segmentations by the forward algorithm.
+
+        Each sentence, and each stretch after white space, starts afresh.
+        """
+        total, placer = 0.0, self._segmenter.placer
+        if not isinstance(placer, TextbookPlacer):
+            placer = NgramPlacer(self._model)
+        for piece in pieces("\n".join(split_sentences(text))):
+            codes = code_points(piece)
+            characters = pad(codes, self._alphabet.indices)
+            allowed = allowed_places(mark_gaps(codes, self._alphabet.kinds)[0], placer.places)
+            paths = placer.lattice(characters, allowed)
+            steps = np.nonzero(allowed)[0][paths.choices]
+            paths.costs[characters[1:][steps] == BOUNDARY] = 0  # stopping is free
+            total -= lattice.total_cost(paths)
+        return total
+
+    def perplexity(self, text: str) -> float:
+        """Per character, white space aside."""
+        count = len("".join(text.split()))
+        if not count:
+            raise InputError("an empty text has no perplexity")
+        return math.exp(-self.log_likelihood(text) / count)
+
+    def _describe(self, words: Sequence[str]) -> np.ndarray:
+        """The attributes of `words` and of a closing line break."""
+        if not all(words):
+            raise InputError("a word is empty")
+        codes = code_points("".join(words) + "\n")
+        ends = np.zeros(len(codes), bool)
+        ends[[stop - 1 for stop in accumulate(map(len, words), initial=0)]] = True
+        alphabet = self._alphabet
+        return describe(alphabet.indices[codes], alphabet.kinds[codes], ends, self._lexicon)
+
+    def _entries(self, words: Sequence[str]) -> Iterator[tuple[int, UserWord]]:
+        """The user's entries among `words`, with their positions."""
+        if self._own.added:
+            keys, start = self._own.key("".join(words)), 0
+            for index, word in enumerate(words):
+                if entry := self._own.added.get(keys[start : start + len(word)]):
+                    yield index, entry
+                start += len(word)
+
+    def _given_tags(self, words: Sequence[str]) -> dict[int, str]:
+        return {index: entry.tag for index, entry in self._entries(words) if entry.tag}
+
+    def _find_entities(self, words: Sequence[str]) -> Iterator[tuple[int, int, str]]:
+        attributes, given = self._describe(words), self._given_tags(words)
+        finder, tags = self._entity_finder, np.zeros(len(attributes), np.int32)
+        if self._has_tagger:
+            tags = self._tagger.best_tags(attributes, given)
+        return finder.find(attributes, tags, given)
+
+    @cached_property
+    def _lexicon(self) -> Lexicon:
+        return Lexicon.load(self._folder)
+
+    @cached_property
+    def _tagger(self) -> Tagger:
+        if not self._has_tagger:
+            raise ModelError(f"{self._folder}: has no tagger; train it on a corpus with tags")
+        return Tagger.load(self._folder / "tagger")
+
+    @cached_property
+    def _tag_names(self) -> tuple[str, ...]:
+        return (_SPACE_TAG, *self._tagger.labels[1:])
+
+    @cached_property
+    def _entity_finder(self) -> EntityFinder:
+        if not self.has_entities:
+            raise ModelError(
+                f"{self._folder}: has no entities; train it on a corpus that marks them"
+            )
+        return EntityFinder.load(self._folder / "entities")
+
+    @cached_property
+    def _model(self) -> TextModel:
+        return TextModel.load(self._folder)
+
+    @cached_property
+    def _pronouncer(self) -> Pronouncer:
+        return Pronouncer.load(self._folder)
+
+    @cached_property
+    def _speller(self) -> Speller:
+        return Speller(self._model)

@@ -1,0 +1,187 @@
+"""Cut text into words. The words always join up to the text: white space is kept as words too."""
+
+import re
+from codecs import utf_32_le_decode, utf_32_le_encode
+from collections.abc import Iterator
+from itertools import islice, pairwise
+from typing import NamedTuple
+
+import numpy as np
+from numba import njit
+
+from asrhmm.hmm import lattice
+from asrhmm.text import hashing
+from asrhmm.text.alphabet import Alphabet, code_points
+from asrhmm.text.gaps import BOND, CHINESE, CUT, OPEN, fence, find_addresses, mark_gaps
+from asrhmm.text.lexicon import Lexicon
+from asrhmm.text.own_words import OwnWords
+from asrhmm.text.place_weights import PlaceWeights, best_ends, pad, score_places
+from asrhmm.text.placers import Placer, WeightPlacer, allowed_places
+
+_PIECE = 1 << 15  # longer text is worked in pieces, which keeps memory flat
+_LONGEST_INNER = 4
+_BREAKS = tuple(map(re.compile, (r"\n(?=\S)", r"\s(?=\S)", r"[。！？，]")))
+_LAST_RESORT = re.compile(r"[\s。！？，\u4e00-\u9fff]|$")
+
+
+class Token(NamedTuple):
+    """A word. Offsets count code points, the end excluded."""
+
+    text: str
+    start: int
+    end: int
+
+
+class Segmentation(NamedTuple):
+    words: list[str]
+    probability: float  # among all ways to cut the same text
+
+
+def pieces(text: str) -> Iterator[str]:
+    """Parts of moderate length that end, where the text allows, with a line or a sentence."""
+    start = 0
+    while len(text) - start > 2 * _PIECE:
+        near = (pattern.search(text, start + _PIECE, start + 2 * _PIECE) for pattern in _BREAKS)
+        match = next(filter(None, near), None) or _LAST_RESORT.search(text, start + 2 * _PIECE)
+        stop = match.end() if match else len(text)
+        yield text[start:stop]
+        start = stop
+    if start < len(text):
+        yield text[start:]
+
+
+def split_at(text: str, ends: np.ndarray) -> list[str]:
+    return [text[a:b] for a, b in pairwise([0, *(np.flatnonzero(ends) + 1).tolist()])]
+
+
+class Segmenter:
+    def __init__(self, alphabet: Alphabet, placer: Placer) -> None:
+        self.alphabet, self.placer = alphabet, placer
+        self.own_words = OwnWords(alphabet)
+        self._tables = None
+        if isinstance(placer, WeightPlacer):
+            self._tables = (alphabet.indices, alphabet.kinds, *placer.weights, *placer.lexicon)
+
+    def words(self, text: str) -> list[str]:
+        if len(text) > 2 * _PIECE:
+            return [word for piece in pieces(text) for word in self._piece_words(piece)]
+        return self._piece_words(text) if text else []
+
+    def _piece_words(self, text: str) -> list[str]:
+        if self._tables and not (self.own_words.added or self.own_words.removed):
+            out = bytearray(8 * len(text))
+            size = _cut(utf_32_le_encode(text, "surrogatepass")[0], out, *self._tables)
+            if size:
+                return utf_32_le_decode(out[:size], "surrogatepass")[0].split("\0")
+        return split_at(text, self.ends(text))
+
+    def ends(self, piece: str) -> np.ndarray:
+        """Whether each character of a piece that is not empty ends a word."""
+        return self.placer.best_ends(*self.read(piece))
+
+    def read(self, text: str) -> tuple[np.ndarray, np.ndarray]:
+        """The padded characters, and the gaps as spelling and the user's words fix them."""
+        codes = code_points(text)
+        gaps, has_address = mark_gaps(codes, self.alphabet.kinds)
+        for start, end in find_addresses(text) if has_address else ():
+            fence(gaps, start, end, BOND)
+        self.own_words.impose(codes, gaps)
+        characters = pad(codes, self.alphabet.indices)
+        unsettled = bool(self.own_words.removed)
+        while unsettled:
+            unsettled = self._break_removed(text, self.placer.best_ends(characters, gaps), gaps)
+        return characters, gaps
+
+    def _break_removed(self, text: str, ends: np.ndarray, gaps: np.ndarray) -> bool:
+        """Cut each removed word where it parts most easily; say whether there were any."""
+        start, found = 0, False
+        for word in split_at(self.own_words.key(text), ends):
+            if len(word) > 1 and word in self.own_words.removed:
+                inner = np.append(np.full(len(word) - 1, OPEN, np.uint8), np.uint8(CUT))
+                characters = pad(code_points(word), self.alphabet.indices)
+                cuts = self._posteriors(characters, inner)[:-1, self.placer.places.ends_word]
+                gaps[start + cuts.sum(axis=1).argmax()], found = CUT, True
+            start += len(word)
+        return found
+
+    def alternatives(self, text: str, count: int) -> list[Segmentation]:
+        """The `count` likeliest ways to cut `text`, best first."""
+        characters, gaps = self.read(text)
+        allowed = allowed_places(gaps, self.placer.places)
+        paths = self.placer.lattice(characters, allowed)
+        ends, total = (
+            self.placer.places.ends_word[np.nonzero(allowed)[1]],
+            lattice.total_cost(paths),
+        )
+        return [
+            Segmentation(split_at(text, ends[path[:-1]]), min(float(np.exp(total - cost)), 1))
+            for cost, path in islice(lattice.ranked_paths(paths), count)
+        ]
+
+    def posteriors(self, text: str) -> np.ndarray:
+        """(len(text), places): the probability of each place for each character."""
+        parts = [self._posteriors(*self.read(piece)) for piece in pieces(text)]
+        return np.concatenate([np.empty((0, len(self.placer.places))), *parts])
+
+    def _posteriors(self, characters: np.ndarray, gaps: np.ndarray) -> np.ndarray:
+        allowed = allowed_places(gaps, self.placer.places)
+        posteriors = np.zeros(allowed.shape)
+        paths = self.placer.lattice(characters, allowed)
+        posteriors[allowed] = lattice.choice_posteriors(paths, int(allowed.sum()))
+        return posteriors[:-1]
+
+    def search_tokens(self, text: str, lexicon: Lexicon) -> Iterator[Token]:
+        """Each word, after the shorter words inside it: what a search engine should index."""
+        start = 0
+        for word in self.words(text):
+            if len(word) > 2:
+                codes, removed = code_points(word), self.own_words.removed
+                spans = _inner_words(codes, self.alphabet.indices, self.alphabet.kinds, lexicon)
+                key = self.own_words.key(word) if removed else word
+                for a, b in spans:
+                    if key[a:b] not in removed:
+                        yield Token(word[a:b], start + a, start + b)
+            yield Token(word, start, start + len(word))
+            start += len(word)
+
+
+@njit(cache=True, nogil=True)
+def _cut(text: bytes, out: bytearray, *tables: np.ndarray) -> int:
+    """Write UTF-32 `text` to `out` with NULs between words, and return the bytes written.
+
+    One call with plain arguments keeps short sentences fast. It returns 0 for text that needs
+    the general path: that with a NUL of its own, or perhaps an address.
+    """
+    codes, spaced = np.frombuffer(text, np.uint32), np.frombuffer(out, np.uint32)
+    weights, lexicon = PlaceWeights(*tables[2:7]), Lexicon(*tables[7:])
+    gaps, has_address = mark_gaps(codes, tables[1])
+    if has_address:
+        return 0
+    scores = score_places(weights, lexicon, pad(codes, tables[0]))
+    ends, size = best_ends(weights.transitions, scores, gaps), 0
+    for i in range(len(codes)):
+        if codes[i] == 0:
+            return 0
+        spaced[size] = codes[i]
+        size += 1 + ends[i]
+    return 4 * (size - 1)
+
+
+@njit(cache=True, nogil=True)
+def _inner_words(
+    codes: np.ndarray, indices: np.ndarray, kinds: np.ndarray, lexicon: Lexicon
+) -> list[tuple[int, int]]:
+    """The spans of known Chinese words inside a word, shortest first."""
+    spans = []
+    for length in range(2, min(len(codes), _LONGEST_INNER + 1)):
+        for start in range(len(codes) - length + 1):
+            key, is_chinese = hashing.EMPTY, True
+            for code in codes[start : start + length]:
+                key, is_chinese = (
+                    hashing.extend(key, indices[code]),
+                    is_chinese and kinds[code] == CHINESE,
+                )
+            slot = hashing.find(lexicon.table, key)
+            if is_chinese and slot >= 0 and lexicon.entries[slot] >> 1:
+                spans.append((start, start + length))
+    return spans

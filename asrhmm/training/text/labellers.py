@@ -1,0 +1,180 @@
+"""Train the part-of-speech tagger and the entity finder."""
+
+from collections.abc import Sequence
+from itertools import accumulate, pairwise
+from typing import TypeVar
+
+import numpy as np
+
+from asrhmm.hmm import backoff, ngram, smoothing
+from asrhmm.text import hashing, lexicon
+from asrhmm.text.alphabet import Alphabet, code_points
+from asrhmm.text.labeller import (
+    FIRST,
+    FIRST_TWO,
+    LAST,
+    LAST_TWO,
+    NOTHING,
+    SECOND,
+    SHAPE,
+    TAG,
+    TRAITS,
+    UNIT,
+    WORD,
+    Labeller,
+    describe,
+    feature_keys,
+)
+from asrhmm.text.tagger import ENTITY_LABELS, EntityFinder, Tagger
+from asrhmm.training.text.corpus import Sentence
+from asrhmm.training.text.crf import Examples, Schedule, train_crf
+from asrhmm.training.text.evidence import Evidence, Segmented
+
+_TAGGER = Schedule(epochs=5, rate=0.3, dropout=0.1, l1=0.3, l2=0.1)
+_ENTITIES = Schedule(epochs=8, rate=0.3, dropout=0.2, l1=0.1, l2=0.1)
+_SECOND_ORDER_WEIGHT = 0.3
+_USUAL_TAG, _SECOND_TAG, _USE = (TRAITS + c for c in (lexicon.TAG, lexicon.SECOND_TAG, lexicon.USE))
+_Kind = TypeVar("_Kind", bound=Labeller)
+Pick = tuple[int, int]  # an offset in words and a column of attributes
+
+
+def describe_held_out(words: Sequence[str], alphabet: Alphabet, evidence: Evidence) -> np.ndarray:
+    """The attributes of the corpus, then of any further words, by lexicons that never saw them."""
+    characters, ends = Segmented.of(words, alphabet)
+    kinds = alphabet.kinds[code_points("".join(words))]
+    lexicons, bounds = [*evidence.held_out, evidence.lexicon], [*evidence.fold_bounds, len(ends)]
+    folds = zip(lexicons, pairwise(bounds), strict=True)
+    return np.concatenate(
+        [describe(characters[a:b], kinds[a:b], ends[a:b], known) for known, (a, b) in folds]
+    )
+
+
+def train_tagger(attributes: np.ndarray, tags: np.ndarray, labels: Sequence[str]) -> Tagger:
+    """A CRF whose transitions gain what an HMM of tag trigrams knows beyond its bigrams."""
+    own = (WORD, FIRST, LAST, FIRST_TWO, LAST_TWO, SECOND, SHAPE)
+    picks: list[list[Pick]] = [[(0, column)] for column in own]
+    picks += [[(offset, WORD)] for offset in (-2, -1, 1, 2)]
+    picks += [[(0, WORD), (side, column)] for side in (-1, 1) for column in (WORD, _USUAL_TAG)]
+    picks += [[(0, _USUAL_TAG), (0, column)] for column in (_SECOND_TAG, _USE)]
+    picks += [[(0, _USUAL_TAG), (side, WORD)] for side in (-1, 1)]
+    picks += [[(-1, LAST)], [(1, LAST)], [(0, LAST), (0, SHAPE)], [(0, FIRST), (0, SHAPE)]]
+    picks += [[(side, _USUAL_TAG), (2 * side, _USUAL_TAG)] for side in (-1, 1)]
+    picks += [[(0, column), (0, column + 1)] for column in _list_columns(attributes)]
+    follows = np.ones((len(labels), len(labels)), bool)
+    tagger = _train(Tagger, attributes, tags, labels, picks, follows, _TAGGER)
+    bigrams, trigrams = (_tag_scores(tags, len(labels), order) for order in (2, 3))
+    transitions = tagger.transitions + _SECOND_ORDER_WEIGHT * (trigrams - bigrams)
+    return Tagger(**vars(tagger) | {"transitions": transitions})
+
+
+def _tag_scores(tags: np.ndarray, count: int, order: int) -> np.ndarray:
+    """(count, count, count): ln P(third tag | first, second) in a model of this order."""
+    symbols = tags.astype(np.uint16)
+    model = backoff.pack(smoothing.estimate(symbols, symbol_count=count, boundary=0, order=order))
+    costs = np.empty((count, count, count), np.float32)
+    for first, second in np.ndindex(count, count):
+        state = ngram.advance(model, ngram.advance(model, 0, first)[1], second)[1]
+        ngram.costs(model, state, np.arange(count, dtype=np.uint16), costs[first, second])
+    return -costs
+
+
+def cross_tag(attributes: np.ndarray, tags: np.ndarray, labels: Sequence[str]) -> np.ndarray:
+    """Each half's tags from a tagger trained on the other, so with a tagger's usual errors."""
+    sentence_ends = np.flatnonzero(tags == 0) + 1
+    middle = sentence_ends[(len(sentence_ends) - 1) // 2]
+    if middle == len(tags):
+        return tags
+    halves = slice(0, middle), slice(middle, None)
+    return np.concatenate(
+        [
+            train_tagger(attributes[other], tags[other], labels).best_tags(attributes[half], {})
+            for half, other in zip(halves, halves[::-1], strict=True)
+        ]
+    )
+
+
+def entity_labels(sentences: Sequence[Sentence]) -> np.ndarray:
+    """One label per word, and 0 after each sentence. Entities must end where words do."""
+    labels = []
+    for sentence in sentences:
+        words = sentence.words or []
+        numbers = {offset: n for n, offset in enumerate([0, *accumulate(map(len, words))])}
+        names = ["O"] * len(words)
+        for start, end, kind in sentence.entities or []:
+            first, stop = numbers[start], numbers[end]
+            places = "S" if stop - first == 1 else "B" + "M" * (stop - first - 2) + "E"
+            names[first:stop] = [f"{place}-{kind}" for place in places]
+        labels += [*map(ENTITY_LABELS.index, names), 0]
+    return np.array(labels, np.int64)
+
+
+def train_entity_finder(attributes: np.ndarray, labels: np.ndarray) -> EntityFinder:
+    """`attributes` include the tags that the tagger would give."""
+    own = (FIRST, FIRST_TWO, LAST_TWO, SECOND, SHAPE)
+    picks: list[list[Pick]] = [[(0, column)] for column in own]
+    picks += [[(offset, column)] for offset in range(-2, 3) for column in (WORD, TAG, LAST)]
+    picks += [[(offset, TAG), (offset + 1, TAG)] for offset in range(-2, 2)]
+    picks += [[(offset, WORD), (offset + 1, WORD)] for offset in (-1, 0)]
+    picks += [[(0, WORD), (offset, TAG)] for offset in (-2, -1, 1)]
+    picks += [[(0, TAG), (offset, column)] for offset in (-1, 1, 2, 3) for column in (WORD, LAST)]
+    picks += [[(0, TAG), (0, column)] for column in (_USUAL_TAG, _USE, LAST, SHAPE)]
+    for column in _list_columns(attributes):
+        picks += [[(offset, column + 1), (offset, TAG)] for offset in (-1, 0, 1)]
+    is_open = np.array([label[:1] in ("B", "M") for label in ENTITY_LABELS])
+    goes_on = np.array([label[:1] in ("M", "E") for label in ENTITY_LABELS])
+    kinds = np.array([label[2:] for label in ENTITY_LABELS])
+    follows = np.outer(~is_open, ~goes_on) | np.outer(is_open, goes_on) & (kinds[:, None] == kinds)
+    return _train(EntityFinder, attributes, labels, ENTITY_LABELS, picks, follows, _ENTITIES)
+
+
+def _list_columns(attributes: np.ndarray) -> range:
+    """The column of each word list's frequency; that of its tag is the next."""
+    return range(TRAITS + lexicon.FIRST_LIST, attributes.shape[1], 2)
+
+
+def _train(
+    kind: type[_Kind],
+    attributes: np.ndarray,
+    labels: np.ndarray,
+    names: Sequence[str],
+    picks: list[list[Pick]],
+    follows: np.ndarray,
+    schedule: Schedule,
+) -> _Kind:
+    templates = np.array([[*pick[0], *[*pick, (0, NOTHING)][1]] for pick in picks], np.int64)
+    keys, features, counts = _number_features(feature_keys(attributes, templates))
+    # A feature seen once in a large corpus says more about that sentence than about the language.
+    used = (counts[features] >= (2 if len(labels) > 50_000 else 1)) & (labels != 0)[:, None]
+    kept = np.flatnonzero(np.bincount(features[used], minlength=len(keys)))
+    numbers = np.zeros(len(keys), np.int32)
+    numbers[kept] = np.arange(1, len(kept) + 1)
+    # Feature 0 marks the white space that starts each sequence.
+    used[labels == 0, 0] = True
+    features = numbers[features] * (labels != 0)[:, None]
+    examples = Examples(
+        bounds=np.append(0, np.flatnonzero(labels == 0) + 1),
+        labels=np.append(0, labels).astype(np.int64),
+        first=np.append([0, 1], 1 + np.cumsum(used.sum(axis=1))),
+        features=np.append(np.int32(0), features[used]),
+    )
+    weights, transitions = train_crf(examples, len(kept) + 1, follows, schedule)
+    transitions[:, 0] = np.where(follows[:, 0], 0, -np.inf)  # training never takes this step
+    rows = np.clip(np.rint(weights[1:] / UNIT), -127, 127).astype(np.int8)
+    rows[:, 0] = 0
+    useful = np.flatnonzero(rows.any(axis=1))
+    useful = useful[np.argsort(-counts[kept[useful]], kind="stable")]
+    table, slots = hashing.build(keys[kept[useful]])
+    row_numbers = hashing.spread(table, slots, np.arange(len(useful), dtype=np.uint32))
+    return kind(tuple(names), templates, table, row_numbers, rows[useful], transitions)
+
+
+def _number_features(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The distinct keys, each key's number among them, and their counts."""
+    distinct, counts = [], []
+    numbers, total = np.empty(keys.shape, np.int32), 0
+    for template, column in enumerate(keys.T):
+        own, inverse, own_counts = np.unique(column, return_inverse=True, return_counts=True)
+        numbers[:, template], total = inverse + total, total + len(own)
+        distinct.append(own)
+        counts.append(own_counts)
+    return np.concatenate(distinct), numbers, np.concatenate(counts)

@@ -1,0 +1,44 @@
+"""The choices in training a text model."""
+
+from dataclasses import dataclass
+from enum import StrEnum
+
+from asrhmm.errors import InputError
+from asrhmm.hmm.smoothing import Smoothing
+
+MAX_ORDER = 6
+
+
+class Format(StrEnum):
+    """Of a corpus."""
+
+    WORDS = "words"
+    TAGGED = "tagged"
+    CHARACTERS = "characters"
+    CONLLU = "conllu"
+
+
+class Decoder(StrEnum):
+    """What `segment` runs."""
+
+    CRF = "crf"  # the HMM's bigram level plus CRF weights: the fastest and most accurate
+    NGRAM = "ngram"  # the HMM alone, at its full order
+    TEXTBOOK = "textbook"  # the first-order HMM of places, which Baum-Welch can train
+
+
+@dataclass(frozen=True)
+class Options:
+    order: int = 4
+    places: int = 4
+    smoothing: Smoothing = Smoothing.KNESER_NEY
+    segmenter: Decoder = Decoder.CRF
+    max_ngrams: int | None = None
+    bits: int = 16
+    iterations: int = 10  # of Baum-Welch
+
+    def __post_init__(self) -> None:
+        allowed = {"order": range(1, MAX_ORDER + 1), "places": (4, 6), "bits": (8, 16)}
+        for name, values in allowed.items():
+            if getattr(self, name) not in values:
+                choices = ", ".join(map(str, values))
+                raise InputError(f"{name} must be one of {choices}, not {getattr(self, name)}")
