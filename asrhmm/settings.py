@@ -6,6 +6,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
 from asrhmm.storage import BUNDLED_NAMES
 
 if TYPE_CHECKING:
@@ -33,6 +35,12 @@ class Decoding:
         """The model, loaded once in each process."""
         with _loading:
             return _load(self.model, self.beam, self.threads)
+
+    def rehearse(self, *, partials: bool) -> None:
+        """Decode a second of silence: bad options fail now, and no real audio waits for numba."""
+        stream = self.recognizer().stream(partials=partials, **self.stream_options)
+        stream.accept(np.zeros(16000, np.float32))
+        stream.finish()
 
     @property
     def stream_options(self) -> dict[str, Any]:

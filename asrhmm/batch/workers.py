@@ -1,12 +1,15 @@
 """Run a job over recordings: in this process, on this machine's cores, or on a Dask cluster."""
 
+import os
 import signal
+import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from functools import partial
 from itertools import islice
+from multiprocessing.connection import Connection, Pipe, wait
 from pathlib import Path
 from queue import SimpleQueue
 from typing import TypeVar
@@ -19,7 +22,6 @@ from asrhmm.errors import AsrhmmError, SetupError
 T = TypeVar("T")
 _IN_FLIGHT = 2000  # enough for a large cluster, without a future for each of a million files
 _CONNECT_SECONDS = 10
-_ORPHAN_SECONDS = 10  # an idle worker leaves, so that none outlives a killed parent
 
 
 def run(
@@ -86,19 +88,36 @@ def processes(count: int) -> Iterator[Executor]:
     """Worker processes, each on one core, that end with the block however it ends."""
     from joblib.externals.loky import ProcessPoolExecutor
 
+    lifeline, held_end = Pipe(duplex=False)
     executor = ProcessPoolExecutor(
-        count, timeout=_ORPHAN_SECONDS, initializer=_start_worker, env=runtime.ONE_THREAD
+        count, initializer=_start_worker, initargs=(lifeline,), env=runtime.ONE_THREAD
     )
     try:
-        yield executor
+        with lifeline, executor, held_end:
+            with _ignoring_ctrl_c():  # which the workers inherit: it is the parent's to handle
+                executor.submit(int)  # the first task starts them all
+            yield executor
     except BrokenExecutor:
         raise AsrhmmError("a worker was killed, perhaps for memory: try fewer --jobs") from None
-    finally:
-        executor.shutdown(kill_workers=True)
 
 
-def _start_worker() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # the parent ends its workers, without tracebacks
+@contextmanager
+def _ignoring_ctrl_c() -> Iterator[None]:
+    with ExitStack() as stack:
+        if threading.current_thread() is threading.main_thread():
+            earlier = signal.signal(signal.SIGINT, signal.SIG_IGN)
+            stack.callback(signal.signal, signal.SIGINT, earlier)
+        yield
+
+
+def _start_worker(lifeline: Connection) -> None:
+    """A worker leaves, even in mid-file, as soon as its parent closes the line or dies."""
+
+    def leave_with_parent() -> None:
+        wait([lifeline])
+        os._exit(0)
+
+    threading.Thread(target=leave_with_parent, daemon=True).start()
     runtime.announce_compilation()
 
 

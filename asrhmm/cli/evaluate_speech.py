@@ -5,7 +5,7 @@ import time
 from collections import defaultdict
 from contextlib import ExitStack
 from dataclasses import asdict, dataclass
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -18,6 +18,7 @@ from asrhmm.formats import json_line
 from asrhmm.settings import Decoding
 
 if TYPE_CHECKING:
+    from asrhmm.decoder.recognizer import Recognizer
     from asrhmm.evaluation.cer import ErrorCounts
     from asrhmm.training.corpora import Utterance
 
@@ -101,7 +102,7 @@ def evaluate_speech(
 def _recognise(decoding: Decoding, utterance: "Utterance") -> _Hypothesis:
     from asrhmm.audio.samples import SAMPLE_RATE
 
-    recognizer = decoding.recognizer()
+    recognizer = _warm(decoding)
     started = time.process_time()
     try:
         samples = utterance.read()
@@ -109,6 +110,12 @@ def _recognise(decoding: Decoding, utterance: "Utterance") -> _Hypothesis:
         return _Hypothesis(error=str(error))
     transcript = recognizer.transcribe(samples, SAMPLE_RATE, **decoding.stream_options)
     return _Hypothesis(transcript.text, transcript.duration, time.process_time() - started)
+
+
+@cache
+def _warm(decoding: Decoding) -> "Recognizer":
+    decoding.rehearse(partials=False)
+    return decoding.recognizer()
 
 
 def _fields(counts: "ErrorCounts") -> dict[str, float]:

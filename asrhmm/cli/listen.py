@@ -1,6 +1,5 @@
 """`asrhmm listen`."""
 
-import sys
 import wave
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack, contextmanager
@@ -47,8 +46,6 @@ def listen(
     ] = None,
 ) -> None:
     """Take dictation from the microphone until Ctrl-C."""
-    import numpy as np
-
     from asrhmm.audio.microphone import Microphone
     from asrhmm.audio.samples import SAMPLE_RATE
     from asrhmm.cli.live import StatusLine, stopping_on_signals
@@ -69,12 +66,9 @@ def listen(
             report(f"audio was dropped at {seconds:.1f} s: this machine was too busy")
 
     microphone = Microphone(device, report_drop)
-    recognizer = decoding.recognizer()
-    options = {"partials": partials or sys.stdout.isatty(), **decoding.stream_options}
-    rehearsal = recognizer.stream(SAMPLE_RATE, **options)  # loading must not delay the first words
-    rehearsal.accept(np.zeros(SAMPLE_RATE, np.float32))
-    rehearsal.finish()
-    stream = recognizer.stream(SAMPLE_RATE, **options)
+    decoding.rehearse(partials=True)
+    # Even where partials are not shown, it is their pass that finds an utterance's end in time.
+    stream = decoding.recognizer().stream(SAMPLE_RATE, partials=True, **decoding.stream_options)
 
     with ExitStack() as stack:
         file = stack.enter_context(output.open("a", encoding="utf-8")) if output else None

@@ -11,7 +11,7 @@ from starlette.responses import FileResponse, Response
 from starlette.routing import Route, WebSocketRoute
 from starlette.types import ASGIApp
 
-from asrhmm.errors import InputError
+from asrhmm.errors import AsrhmmError
 from asrhmm.server import native, openai, vosk
 from asrhmm.server.config import Config
 from asrhmm.server.engine import Busy, Engine
@@ -44,7 +44,7 @@ def create_app(engine: Engine, config: Config, *, loopback: bool) -> ASGIApp:
         _file_route("/", _PAGE / "index.html"),
         *(_file_route(f"/{f.name}", f) for f in _PAGE.iterdir() if f.suffix in _MEDIA_TYPES),
     ]
-    refused = (HTTPException, InputError, Busy, ClientDisconnect)
+    refused = (HTTPException, AsrhmmError, ClientDisconnect)
     app = Starlette(routes=routes, exception_handlers=dict.fromkeys(refused, _refuse))
     app.state.engine = engine
     shared = CORSMiddleware(app, config.allowed_origins, allow_methods=["*"], allow_headers=["*"])

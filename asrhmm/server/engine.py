@@ -9,22 +9,19 @@ import re
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
-from functools import partial
-from typing import TYPE_CHECKING, Any, BinaryIO, TypeVar
-
-import numpy as np
+from functools import cached_property, partial
+from typing import Any, BinaryIO, TypeVar
 
 from asrhmm.audio.files import read_blocks
 from asrhmm.audio.samples import SAMPLE_RATE
 from asrhmm.decoder.results import Result
+from asrhmm.decoder.stream import Stream
 from asrhmm.errors import AsrhmmError, InputError
 from asrhmm.server.config import Limits
 from asrhmm.server.pcm import PcmFormat, PcmReader
 from asrhmm.settings import Decoding
+from asrhmm.text.analyzer import TextAnalyzer
 from asrhmm.textfiles import read_lines
-
-if TYPE_CHECKING:
-    from asrhmm.decoder.stream import Stream
 
 T = TypeVar("T")
 _HAN_WORD = re.compile(r"[\u4e00-\u9fff]{2,16}")
@@ -59,14 +56,15 @@ class Engine:
         self.streams = Places(limits.streams, "streams")
         self.uploads = Places(limits.uploads, "uploads")
         self._recognizer = decoding.recognizer()
-        self._own_words = list(read_lines(decoding.words)) if decoding.words else []
+        self._own_words = read_lines(decoding.words) if decoding.words else []
         self._decoders = ThreadPoolExecutor(jobs, "decoder")
         self._chores = ThreadPoolExecutor(2, "chores")
         self._upload_steps = asyncio.Semaphore(jobs)  # the most that can be ahead of a live step
-        # Bad options should stop the server from starting, and no client should wait for numba.
-        rehearsal = self._recognizer.stream(SAMPLE_RATE, **decoding.stream_options)
-        rehearsal.accept(np.zeros(SAMPLE_RATE, np.float32))
-        rehearsal.finish()
+        decoding.rehearse(partials=True)
+
+    @cached_property
+    def analyzer(self) -> TextAnalyzer:
+        return TextAnalyzer(self.decoding.model, self._own_words)
 
     def close(self) -> None:
         self._decoders.shutdown(cancel_futures=True)
@@ -79,7 +77,7 @@ class Engine:
         """Work that cannot be cut into steps, and so must not occupy a decoder."""
         return await asyncio.get_running_loop().run_in_executor(self._chores, work, *arguments)
 
-    async def open(self, sample_rate: float, **options: Any) -> "Stream":
+    async def open(self, sample_rate: float, **options: Any) -> Stream:
         """A stream with the server's options, less those given here."""
         start = partial(
             self._recognizer.stream, sample_rate, **self.decoding.stream_options | options
@@ -93,7 +91,8 @@ class Engine:
         if _TRADITIONAL.match(language or ""):
             options["traditional"] = True
         # Clients send every name they know, and one that has no reading must not fail the rest.
-        if words := [word for word in self.checked(keywords) if _HAN_WORD.fullmatch(word)]:
+        words = [word for word in self.checked(keywords) if _HAN_WORD.fullmatch(word)]
+        if words and not self.decoding.grammar:
             options["words"] = [*self._own_words, *words]
         return options
 

@@ -1,18 +1,17 @@
 """asrhmm's own endpoints, which the web page uses. Results have the form of `--format jsonl`."""
 
 from collections.abc import Callable
-from dataclasses import asdict
 
 from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 
-import asrhmm
 from asrhmm.errors import InputError
 from asrhmm.formats import records, subtitles
 from asrhmm.server.engine import Engine, LiveStream
 from asrhmm.server.pcm import PcmFormat
 from asrhmm.server.sockets import Conversation, json_object
 from asrhmm.server.uploads import transcribe_upload, upload
+from asrhmm.text.analyzer import TextAnalyzer
 
 
 async def health(request: Request) -> Response:
@@ -55,20 +54,24 @@ async def transcribe(request: Request) -> Response:
 
 
 async def segment(request: Request) -> Response:
-    return await _analyse(request, lambda text: {"words": asrhmm.segment(text)})
+    return await _analyse(request, "words", TextAnalyzer.segment)
 
 
 async def tag(request: Request) -> Response:
-    return await _analyse(request, lambda text: {"words": asrhmm.tag(text)})
+    return await _analyse(request, "words", TextAnalyzer.tag)
 
 
 async def entities(request: Request) -> Response:
-    return await _analyse(
-        request, lambda text: {"entities": [asdict(e) for e in asrhmm.entities(text)]}
-    )
+    def find(analyzer: TextAnalyzer, text: str) -> object:
+        return [entity._asdict() for entity in analyzer.entities(text)]
+
+    return await _analyse(request, "entities", find)
 
 
-async def _analyse(request: Request, analysis: Callable[[str], object]) -> Response:
+async def _analyse(
+    request: Request, key: str, analysis: Callable[[TextAnalyzer, str], object]
+) -> Response:
+    engine: Engine = request.app.state.engine
     text = json_object(await request.body()).get("text")
     if not isinstance(text, str):
         raise InputError('send {"text": "..."}')
@@ -76,4 +79,4 @@ async def _analyse(request: Request, analysis: Callable[[str], object]) -> Respo
         text.encode()
     except UnicodeEncodeError:
         raise InputError("the text holds half of a surrogate pair") from None
-    return await request.app.state.engine.chore(lambda: JSONResponse(analysis(text)))
+    return await engine.chore(lambda: JSONResponse({key: analysis(engine.analyzer, text)}))

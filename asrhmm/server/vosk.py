@@ -79,7 +79,7 @@ def _configured(config: _Config, given: object, engine: Engine) -> _Config:
 def _open(engine: Engine, config: _Config) -> LiveStream:
     options: dict[str, Any] = {"verbatim": True, "tags": False, "alternatives": config.alternatives}
     if config.phrases:
-        options["grammar"] = list(config.phrases)
+        options |= {"grammar": list(config.phrases), "words": None}
     return LiveStream(engine, config.format, **options)
 
 
