@@ -64,6 +64,9 @@ def test_a_killed_run_resumes_to_the_same_model(whisper, utterances, tmp_path):
     parts = [storage.load(tmp_path / name / "transform", "encoder") for name in ("whole", "killed")]
     assert parts[0].checksum == parts[1].checksum
 
+    counts = parts[0].arrays["phone_counts"]
+    assert (counts[0], counts[PHONES.index("sh")]) == (0, 5)  # 世, once an epoch
+
     with pytest.raises(InputError, match="other data or options"):
         next(train(utterances[1:], tmp_path / "killed", recipe))
     with pytest.raises(InputError, match="not an encoder's training run"):

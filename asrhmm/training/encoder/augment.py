@@ -22,7 +22,7 @@ from asrhmm.errors import InputError
 T = TypeVar("T")
 
 SPEEDS = (0.85, 0.92, 1, 1, 1.08, 1.16, 1.25, 1.33)  # skewed up, as most corpora's voices are low
-_LENGTH_STEP = 16 * FRAME_SHIFT  # few distinct shapes keep the CPU's bfloat16 kernels cached
+_LENGTH_STEP = 16 * FRAME_SHIFT  # whole output frames, in multiples that vector units like
 _MOST_NOISE = 3600 * SAMPLE_RATE
 _LONGEST_ECHO = SAMPLE_RATE // 2
 _BINS = FRAME_LENGTH // 2 + 1

@@ -40,6 +40,7 @@ def export(network: Network, folder: Path, *, quantise: bool = True) -> None:
         "onnx": np.frombuffer(graph, np.uint8),
         "head_weight": _array(network.head.weight),
         "head_bias": _array(network.head.bias),
+        "phone_counts": network.phone_counts.cpu().numpy(),
     }
     storage.save(folder, "encoder", arrays)
 
@@ -50,6 +51,7 @@ def recover_weights(folder: Path) -> dict[str, Tensor]:
     graph = onnx.load_from_string(part.arrays["onnx"].tobytes()).graph
     arrays = {constant.name: numpy_helper.to_array(constant) for constant in graph.initializer}
     weights = {f"head.{n}": torch.tensor(part.arrays[f"head_{n}"]) for n in ("weight", "bias")}
+    weights["phone_counts"] = torch.tensor(part.arrays["phone_counts"])
     for name in (name for name in arrays if name.endswith((".weight", ".bias"))):
         weight = (arrays[name] * arrays.get(f"{name}.scales", np.float32(1))).T
         if name.startswith("conv") and weight.ndim == 2:

@@ -44,6 +44,8 @@ class Layer(nn.Module):
 
 
 class Network(nn.Module):
+    phone_counts: Tensor  # in all that it has been trained on, for the priors of its outputs
+
     def __init__(self, width: int, layers: int, phones: int) -> None:
         super().__init__()
         self.width = width
@@ -52,14 +54,15 @@ class Network(nn.Module):
         self.layers = nn.ModuleList(Layer(width) for _ in range(layers))
         self.layer_norm = nn.LayerNorm(width)
         self.head = nn.Linear(width, phones)
+        self.register_buffer("phone_counts", torch.zeros(phones, dtype=torch.long))
 
     @classmethod
     def from_weights(cls, weights: Mapping[str, Tensor], phones: int) -> "Network":
         """A network of the weights' own size. Without a head among them, it gets a random one."""
         layers = sum(name.endswith(".fc1.weight") for name in weights)
         network = cls(len(weights["conv1.weight"]), layers, phones)
-        head = network.head.state_dict(prefix="head.")
-        network.load_state_dict({n: (head | dict(weights))[n] for n in network.state_dict()})
+        fresh = network.head.state_dict(prefix="head.") | {"phone_counts": network.phone_counts}
+        network.load_state_dict({n: (fresh | dict(weights))[n] for n in network.state_dict()})
         return network
 
     def position_rates(self) -> Tensor:

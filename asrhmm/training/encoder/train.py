@@ -5,6 +5,7 @@ started again ends with the same weights.
 """
 
 import hashlib
+import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -110,6 +111,9 @@ class Trainer:
     def __init__(self, recipe: Recipe, jobs: int) -> None:
         torch.manual_seed(0)
         torch.set_num_threads(jobs)
+        # Batches seldom share a shape, and oneDNN would keep gigabytes of kernels for old ones.
+        for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+            os.environ.setdefault(cache, "32")
         self.recipe = recipe
         self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
         network, trained = load_start(recipe.start)
@@ -167,6 +171,8 @@ class Trainer:
         has_speech = torch.rand(len(batch)) > NOISE_ONLY
         labels = [clip.phones if has else [] for clip, has in zip(batch, has_speech, strict=True)]
         targets = torch.tensor([p for phones in labels for p in phones], dtype=torch.long)
+        targets = targets.to(self.device)
+        self.network.phone_counts += targets.bincount(minlength=len(self.network.phone_counts))
         frames = x.shape[1] // (STRIDE * FRAME_SHIFT)
         lengths = torch.full([len(batch)], frames), torch.tensor([len(p) for p in labels])
         chunk, offset = choose(CHUNKS), choose([0, choose(range(POSITIONS - frames))])
@@ -177,9 +183,7 @@ class Trainer:
         ]
         total = torch.zeros((), device=self.device)
         for own, other in zip(views, reversed(views), strict=True):
-            total += F.ctc_loss(
-                own.transpose(0, 1), targets.to(self.device), *lengths, 0, "sum", True
-            )
+            total += F.ctc_loss(own.transpose(0, 1), targets, *lengths, 0, "sum", True)
             if self.recipe.consistency:
                 divergence = F.kl_div(own, other.detach(), reduction="sum", log_target=True)
                 total += self.recipe.consistency * divergence
