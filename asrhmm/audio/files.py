@@ -33,6 +33,7 @@ EXTENSIONS = frozenset(
     ".rm .rmvb .sph .spx .ts .w64 .wav .wave .weba .webm .wma .wmv .wv".split()
 )
 _TOLERANCE = 0.3  # seconds that codec padding and rounded timestamps can account for
+_LONGEST_PACKET = 1.0
 _LONGEST_GAP = 600.0  # a longer jump in the timestamps is a reset clock, not a silence
 
 
@@ -155,54 +156,64 @@ def _check_whole(file: BinaryIO) -> None:
 
 
 def _frames(container: InputContainer, stream: AudioStream) -> Iterator[av.AudioFrame | float]:
-    """Decoded frames, each preceded by the seconds of silence, if any, that keep it on time."""
+    """Decoded frames and, among them, the seconds of silence that keep them on time."""
     if stream.codec_context is None:
         raise InputError("its audio codec is not supported")
     stream.codec_context.thread_count = 1
     origin = (container.start_time or 0) / av.time_base
-    position = damaged = 0.0
+    position = decoded = skipped = 0.0
     for packet in container.demux(stream):
         try:
             frames = packet.decode()
         except av.FFmpegError:  # a stray tag or a glitch is common and costs one packet
-            damaged += float((packet.duration or 0) * packet.time_base)
+            seconds = min(float((packet.duration or 0) * (packet.time_base or 0)), _LONGEST_PACKET)
+            position, skipped = position + seconds, skipped + seconds
+            yield seconds
             continue
         for frame in frames:
-            gap = 0.0 if frame.pts is None else frame.time - origin - position
+            gap = 0.0 if frame.time is None else frame.time - origin - position
             if _TOLERANCE < gap < _LONGEST_GAP:
-                yield gap
                 position += gap
-            position += frame.samples / frame.sample_rate
+                yield gap
+            seconds = frame.samples / frame.sample_rate
+            position, decoded = position + seconds, decoded + seconds
             yield frame
-    if position == 0:
+    if not decoded:
         raise InputError("not audio, or no samples")
     if position + _TOLERANCE < (stated := stated_duration(container, stream)):
         raise InputError(f"truncated: it holds {position:.1f} s of its stated {stated:.1f} s")
-    if damaged > max(_TOLERANCE, 0.01 * position):
-        raise InputError(f"damaged: {damaged:.1f} s of it cannot be decoded")
+    # Phones code their pauses as comfort-noise packets, which FFmpeg's AMR decoders refuse.
+    is_amr = stream.codec_context.name.startswith("amr")
+    if skipped > max(_TOLERANCE, 0.01 * position) and not is_amr:
+        raise InputError(f"damaged: {skipped:.1f} s of it cannot be decoded")
 
 
 def _blocks(frames: Iterable[av.AudioFrame | float]) -> Iterator[_Block]:
     """Gather frames into seconds, because converting each small frame costs more than decoding."""
-    fifo, form, gap = av.AudioFifo(), None, 0.0
+    fifo, form, silence = av.AudioFifo(), (0, 0, ""), 0.0
+
+    def flush() -> Iterator[_Block]:
+        if rest := fifo.read():
+            yield _block(rest)
+        rate, channels, _ = form
+        for missing in range(round(silence * rate), 0, -rate):
+            yield rate, np.zeros((channels, min(missing, rate)), np.float32)
+
     for frame in frames:
         if isinstance(frame, float):
-            gap = frame
+            silence += frame
             continue
-        rate, channels = frame.sample_rate, frame.layout.nb_channels
-        if gap or form != (rate, channels, frame.format.name):  # joined files may differ in form
-            check_rate(rate)
-            if rest := fifo.read():
-                yield _block(rest)
-            for missing in range(round(gap * rate), 0, -rate):
-                yield rate, np.zeros((channels, min(missing, rate)), np.float32)
-            fifo, form, gap = av.AudioFifo(), (rate, channels, frame.format.name), 0.0
+        its_form = (frame.sample_rate, frame.layout.nb_channels, frame.format.name)
+        if silence or its_form != form:  # joined files may differ in form
+            check_rate(frame.sample_rate)
+            form = its_form
+            yield from flush()
+            fifo, silence = av.AudioFifo(), 0.0
         frame.pts = None
         fifo.write(frame)
-        while second := fifo.read(rate):
+        while second := fifo.read(frame.sample_rate):
             yield _block(second)
-    if rest := fifo.read():
-        yield _block(rest)
+    yield from flush()
 
 
 def _block(frame: av.AudioFrame) -> _Block:

@@ -79,6 +79,21 @@ def test_sound_that_starts_late_in_a_longer_video_keeps_its_time(tmp_path):
     assert likeness(samples[32000:]) > 0.999
 
 
+def test_the_pauses_of_an_amr_recording_keep_their_length(tmp_path):
+    speech, comfort_noise, no_data = b"\x3c" + bytes(31), b"\x44" + bytes(5), b"\x7c"  # 20 ms each
+    pause = (comfort_noise + no_data * 9) * 5
+    (tmp_path / "a.amr").write_bytes(b"#!AMR\n" + (speech * 50 + pause) * 2)
+    assert len(read_audio(tmp_path / "a.amr")) == 4 * 16000
+
+
+def test_a_file_with_a_ruined_stretch_is_an_error(tmp_path):
+    content = bytearray(encode(tmp_path / "a.m4a", "aac", 48000).read_bytes())
+    content[5000:15000] = b"\x55" * 10000
+    (tmp_path / "a.m4a").write_bytes(content)
+    with pytest.raises(InputError, match="damaged"):
+        read_audio(tmp_path / "a.m4a")
+
+
 def test_joined_mp3s_of_different_rates(tmp_path):
     parts = [encode(tmp_path / f"{rate}.mp3", "libmp3lame", rate) for rate in (16000, 44100)]
     (tmp_path / "both.mp3").write_bytes(b"".join(part.read_bytes() for part in parts))
