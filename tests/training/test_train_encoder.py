@@ -9,7 +9,7 @@ pytest.importorskip("onnx")
 
 from safetensors.torch import save_file  # noqa: E402
 
-from asrhmm import storage  # noqa: E402
+from asrhmm import Recognizer, cli, storage  # noqa: E402
 from asrhmm.acoustic.phones import PHONES  # noqa: E402
 from asrhmm.audio.features import FrontEnd  # noqa: E402
 from asrhmm.errors import InputError, ModelError  # noqa: E402
@@ -119,3 +119,15 @@ def test_pools_cover_each_epoch_once_and_list_what_they_skip(utterances, samples
         clips = [clip for pool in epoch for batch in pool.batches for clip in batch]
         assert sorted(p for clip in clips for p in clip.phones) == expected
         assert sum(len(pool.problems) for pool in epoch) == 3
+
+
+def test_the_command_makes_a_model_that_recognises(samples, tmp_path, capsys):
+    pytest.importorskip("pynini")
+    rows = f"{samples / 'weather.wav'}\t今天天气很好，我们一起去公园散步吧。\nlost.wav\t你好\n"
+    (tmp_path / "own.tsv").write_text(rows, "utf-8")
+    arguments = [str(tmp_path / "own.tsv"), "-o", str(tmp_path / "own"), "--epochs", "1"]
+    with pytest.raises(SystemExit, match="0"):
+        cli.run(["train", "encoder", *arguments, "--frozen-layers", "5"])
+    assert "lost.wav: no such file" in capsys.readouterr().err
+    heard = Recognizer(tmp_path / "own").transcribe(samples / "movie.wav", verbatim=True)
+    assert heard.text == "我喜欢看电影"
