@@ -33,7 +33,8 @@ class Part:
 
 def save(folder: Path, kind: str, arrays: Mapping[str, np.ndarray], **settings: Any) -> None:
     """Write a part whole or not at all, replacing an earlier part but never any other folder."""
-    if folder.exists() and not (folder / HEADER).exists() and any(folder.iterdir()):
+    is_free = not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
+    if not is_free and not _holds(folder, kind):
         raise ModelError(f"{folder}: exists and is not a stored {kind}")
     folder.parent.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix=f".{folder.name}.", dir=folder.parent) as scratch:
@@ -85,6 +86,12 @@ def text_folder(model: str | os.PathLike[str]) -> Path:
 def copy_part(source: Path, target: Path) -> None:
     if source.resolve() != target.resolve():
         shutil.copytree(source, target, dirs_exist_ok=True, copy_function=shutil.copyfile)
+
+
+def _holds(folder: Path, kind: str) -> bool:
+    """Even if it is damaged, so that it can be rebuilt."""
+    header = folder / HEADER
+    return header.is_file() and f'"kind": "{kind}"'.encode() in header.read_bytes()
 
 
 def _read_header(folder: Path) -> dict[str, Any]:

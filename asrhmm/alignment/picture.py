@@ -31,7 +31,12 @@ def draw(alignment: Alignment, blocks: Iterable[np.ndarray], path: Path, start: 
     top, *rows = figure.subplots(1 + len(tiers), sharex=True, height_ratios=[6] + [1] * len(tiers))
     dither = np.random.default_rng(0).normal(0, 1e-6, len(samples))  # silence has no logarithm
     *_, image = top.specgram(
-        samples + dither, 256, SAMPLE_RATE, noverlap=192, xextent=(start, end), cmap="gray_r"
+        samples + dither,
+        NFFT=256,
+        Fs=SAMPLE_RATE,
+        noverlap=192,
+        xextent=(start, end),
+        cmap="gray_r",
     )
     image.set_clim(image.get_clim()[1] - 65)
     top.set(ylabel="Hz", xlim=(start, end))

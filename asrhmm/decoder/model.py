@@ -88,7 +88,7 @@ class Model:
     def corrections(self) -> np.ndarray:
         """What the search adds to the full model's cost for each label."""
         corrections = -self.lookahead - np.float32(self.tuning.insertion_bonus)
-        corrections[self.marks] += self.tuning.insertion_bonus
+        corrections[self.marks] += self.tuning.insertion_bonus - self.tuning.mark_bonus
         return corrections
 
     @cached_property

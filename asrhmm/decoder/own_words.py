@@ -22,11 +22,10 @@ from asrhmm.text.user_words import UserWord
 
 MAX_WORDS = 200_000
 
-# A listed word costs about what a common word does in a fair context. Each is less likely in a
-# longer list, and a short one is more easily heard by chance.
-_COST = 2.0
-_LIST_WEIGHT = 0.6
-_SHORTNESS_COSTS = (6.0, 2.0)  # for one syllable, and for two
+# A listed word costs less than a common word does in a fair context, and more in a longer list.
+# One syllable is easily heard by chance, and many can paper over a stretch of unclear speech.
+_COST, _LIST_WEIGHT = 0.5, 0.95
+_LONE_SYLLABLE_COST, _LATER_SYLLABLE_COST = 6.0, 0.8
 _READINGS = 3  # kept for each word
 _UNLIKELIEST_READING = 3.0
 
@@ -58,8 +57,8 @@ def own_words(model: Model, words: Sequence[UserWord]) -> OwnWords:
     for number, word in enumerate(words):
         readings, history = speller.read(word)
         for cost, labels in readings:
-            shortness = sum(_SHORTNESS_COSTS[len(labels) - 1 : len(labels)])
-            entries.append((base + shortness + cost, labels, number, history))
+            cost += _LATER_SYLLABLE_COST * (len(labels) - 2) if labels[1:] else _LONE_SYLLABLE_COST
+            entries.append((base + cost, labels, number, history))
     return OwnWords(tuple(word.text for word in words), _trie(sorted(entries)))
 
 

@@ -18,9 +18,10 @@ from asrhmm.text.spoken import MARKS
 _CHOICES = ("", *MARKS)
 _ENDS_SENTENCE = np.isin(_CHOICES, ("。", "？"))
 # The cost of any mark against the seconds of pause where it would stand.
-_PAUSES, _PAUSE_COSTS = (0.0, 0.1, 0.3, 0.7), (1.5, -1.0, -3.0, -4.0)
+_PAUSES, _PAUSE_COSTS = (0.0, 0.1, 0.3, 0.7), (2.2, -1.0, -3.5, -5.0)
 _STOP_INSIDE_COST = 1.5  # a speaker who has finished a sentence usually ends the utterance
 _COMMA_AT_END_COST = 2.0
+_QUESTION_COST = 0.8  # the text model has read more questions than people dictate
 
 
 class Punctuator:
@@ -37,6 +38,7 @@ class Punctuator:
         costs = np.zeros((len(words), len(_CHOICES)))
         costs[:-1, 1:] = np.interp(pauses, _PAUSES, _PAUSE_COSTS)[:, None]
         costs[:-1, _ENDS_SENTENCE] += _STOP_INSIDE_COST
+        costs[:, _CHOICES.index("？")] += _QUESTION_COST
         if is_pause:
             costs[-1, ~_ENDS_SENTENCE] = np.inf if is_last else _COMMA_AT_END_COST
             costs[-1, 0] = np.inf

@@ -48,7 +48,7 @@ class Search:
         self._work.active[0, 0] = (0, len(seeds), seeds[0][0], False)
         self._work.tokens[0, 0, : len(seeds)] = [(state, cost, 0, NONE) for cost, state in seeds]
         self._work.slots[0] = 0
-        self._work.progress[0] = (0, 0, 1, 1, 0, 0, 0.0)
+        self._work.progress[0] = (0, 0, 1, 1, 0, 0, 1, 0.0)
         self._links[0] = ROOT
         self._pass(np.zeros((0, 1), np.float32), (NEVER, NEVER), is_fresh=True)
 
@@ -95,7 +95,7 @@ class Search:
         token["link"] = 0
         self._work.active[side, 0] = (self._work.active[side, slot]["state"], 1, token["cost"], 0)
         self._work.tokens[side, 0, 0] = token
-        self._work.progress[0] = (0, side, 1, 1, 0, 0, 0.0)
+        self._work.progress[0] = (0, side, 1, 1, 0, 0, 1, 0.0)
         return lattice
 
     def _pass(self, costs: np.ndarray, pauses: tuple[int, int], is_fresh: bool) -> tuple[int, bool]:

@@ -33,11 +33,14 @@ PROGRESS = np.dtype(
         ("links", "i8"),  # how much of the traceback is used
         ("best_slot", "i8"),
         ("best_token", "i8"),
+        ("quota", "i8"),  # of tokens for the next frame
         ("cost", "f8"),  # taken off every token so far
     ],
     align=True,
 )
 _BINS = 128
+# In a pause most tokens are false starts of the next syllable, and far fewer will do.
+_SILENT_FRAMES, _SILENT_THRIFT = 20, 6
 _ENDING_BEAM = 5.0  # a path that could stop must be this near to the best for a short pause to do
 _SLACK = 0.5  # so that the histogram, not last frame's estimate of it, makes the cut
 
@@ -112,9 +115,10 @@ def pass_tokens(
         _find_best(work)
         best = work.tokens[progress.side, progress.best_slot, progress.best_token]
         spoken_until = links[best.link].end
-        if progress.states and best.onset == NONE and spoken_until != NONE:
-            silent = progress.frame - spoken_until
-            if silent >= pauses[1] or (silent >= pauses[0] and _may_end(graph, work, best.cost)):
+        silent = progress.frame - spoken_until if best.onset == NONE else 0
+        progress.quota = pruning.max_tokens // (_SILENT_THRIFT if silent > _SILENT_FRAMES else 1)
+        if silent >= pauses[0] and spoken_until != NONE:
+            if silent >= pauses[1] or _may_end(graph, work, best.cost):
                 return row + 1, True
     return len(costs), False
 
@@ -130,7 +134,7 @@ def _consume_frame(
     slots, arcs, offsets = work.slots, graph.emitting, graph.emitting_offsets
     history_beam = np.float32(pruning.history_beam)
     floor = old_active[progress.best_slot].best if progress.states else np.float32(0)
-    width = _histogram_width(work, pruning, floor)
+    width = _histogram_width(work, pruning.beam, progress.quota, floor)
     beam = np.float32(min(pruning.beam, width + _SLACK))
 
     # The best token's successors set a tight limit before any other is tried.
@@ -158,6 +162,8 @@ def _consume_frame(
                 count = _activate(active, slots, count, arc.target)
             slot = np.uint32(slots[arc.target])
             target, arrivals = active[slot], tokens[slot]
+            if best > target.best + history_beam:
+                continue
             target.best = min(target.best, best)
             bound = min(worst_kept, min(limit, target.best + history_beam) - added)
             onset = progress.frame if onsets[arc.pdf] else NONE
@@ -286,23 +292,23 @@ def _place(target: np.record, tokens: np.ndarray, history: int, cost: float, is_
 
 
 @inlined
-def _histogram_width(work: Workspace, pruning: Pruning, floor: float) -> float:
+def _histogram_width(work: Workspace, beam: float, max_tokens: int, floor: float) -> float:
     """The beam, or less where it would hold more than `max_tokens`."""
     progress = work.progress[0]
     active, tokens = work.active[progress.side], work.tokens[progress.side]
     total = 0
     for slot in range(progress.states):
         total += active[slot].size
-    if total <= pruning.max_tokens:
-        return np.float32(pruning.beam)
-    bins_a_nat = np.float32(_BINS / pruning.beam)
+    if total <= max_tokens:
+        return np.float32(beam)
+    bins_a_nat = np.float32(_BINS / beam)
     for index in range(_BINS):
         work.histogram[index] = 0
     for slot in range(progress.states):
         for k in range(active[slot].size):
             work.histogram[min(int((tokens[slot, k].cost - floor) * bins_a_nat), _BINS - 1)] += 1
     index = total = 0
-    while total < pruning.max_tokens:
+    while total < max_tokens:
         total += work.histogram[index]
         index += 1
     return np.float32(index / bins_a_nat)

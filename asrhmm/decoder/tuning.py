@@ -19,6 +19,7 @@ class Tuning:
     adapts_itself: bool
     acoustic_scale: float  # the reciprocal of the language-model weight
     insertion_bonus: float  # for each spoken character; more trades deletions for insertions
+    mark_bonus: float  # the same for punctuation, whose use is to predict what follows it
     tone_variants: ToneVariants
     pruning: Pruning
     lead: float  # from a character's first frame in the search back to its real start

@@ -8,6 +8,7 @@ import numpy as np
 from asrhmm import storage
 from asrhmm.acoustic.gaussians import Gaussians
 from asrhmm.acoustic.model import load_phones, save_phones
+from asrhmm.acoustic.phones import SILENCE
 from asrhmm.acoustic.topology import Topology
 from asrhmm.decoder.model import graph_sources
 from asrhmm.decoder.tokens import Pruning
@@ -25,7 +26,8 @@ CLASSIC = Tuning(
     has_partial_pass=False,
     adapts_itself=True,
     acoustic_scale=0.08,
-    insertion_bonus=1.0,
+    insertion_bonus=1.5,
+    mark_bonus=0.0,
     tone_variants=ToneVariants(sandhi=0.2, neutral=0.02),
     pruning=Pruning(beam=13, max_tokens=4500, history_beam=8, max_histories=32, label_margin=1.5),
     lead=0.0,
@@ -39,16 +41,18 @@ HYBRID = Tuning(
     uses_pitch=False,
     has_partial_pass=True,
     adapts_itself=False,
-    acoustic_scale=1.4,
-    insertion_bonus=3.0,
+    acoustic_scale=1.15,
+    insertion_bonus=3.5,
+    mark_bonus=1.0,
     tone_variants=ToneVariants(),
-    pruning=Pruning(beam=16, max_tokens=2000, history_beam=9, max_histories=32),
+    pruning=Pruning(beam=14, max_tokens=1000, history_beam=9, max_histories=32),
     lead=0.04,
     tail=0.16,
     posterior_scale=0.7,
-    calibration=(0.7, 0.0),
+    calibration=(0.85, -0.44),
     grammar_tolerance=14.0,
 )
+_PRIOR_WEIGHT, _RAREST_PHONE, _BLANK_COST = 0.4, 1e-4, 1.2
 
 
 def assemble(
@@ -67,7 +71,8 @@ def assemble(
     is_encoder = storage.kind(folder / "transform") == "encoder"
     if is_encoder:
         head = storage.load(folder / "transform", "encoder").arrays
-        gaussians = Gaussians.from_linear_layer(head["head_weight"], head["head_bias"])
+        bias = head["head_bias"] - _prior_costs(head["phone_counts"])
+        gaussians = Gaussians.from_linear_layer(head["head_weight"], bias)
         save_phones(folder / "phones", gaussians, Topology.one_state_with_blank())
     if not (folder / "tuning").exists():
         (HYBRID if is_encoder else CLASSIC).save(folder / "tuning")
@@ -79,6 +84,14 @@ def assemble(
     graph = StoredGraph(flatten(stages.HCLG), lookahead, graph_sources(folder, text_folder))
     graph.save(folder / "graph")
     return stages
+
+
+def _prior_costs(counts: np.ndarray) -> np.ndarray:
+    """A network's posteriors favour the phones, and the blank, that its training had most of."""
+    logs = np.log(counts / counts.sum() + _RAREST_PHONE)
+    costs = _PRIOR_WEIGHT * (logs - np.average(logs, weights=counts))
+    costs[SILENCE] = _BLANK_COST
+    return costs
 
 
 def compile_stages(folder: Path) -> tuple[Stages, np.ndarray]:
