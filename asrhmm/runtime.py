@@ -1,4 +1,4 @@
-"""Process-wide arrangements for the numerical libraries: threads, and numba's compiled code."""
+"""Process-wide arrangements for the numerical libraries: threads, telemetry, numba's cache."""
 
 import os
 import sys
@@ -10,6 +10,11 @@ from pathlib import Path
 ONE_THREAD = dict.fromkeys(
     ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS"), "1"
 )
+
+
+def stay_offline() -> None:
+    """Unless told before it loads, onnxruntime stores a device id and uploads usage events."""
+    os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 
 def provide_numba_cache() -> None:

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import socket
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor, Executor, Future
@@ -125,9 +126,12 @@ def _start_worker(lifeline: Connection) -> None:
 def cluster(address: str) -> Iterator[Executor]:
     try:
         from distributed import Client
+        from distributed.comm import get_address_host_port
     except ImportError:
         raise SetupError("--scheduler needs Dask: pip install 'asrhmm[dask]'") from None
     try:
+        # Tried first, because a Client that fails to connect then hangs while it closes.
+        socket.create_connection(get_address_host_port(address), _CONNECT_SECONDS).close()
         client = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
     except (OSError, ValueError):
         raise SetupError(f"{address}: no Dask scheduler answers there") from None

@@ -44,7 +44,7 @@ _INTERRUPTED = 130
 
 def main() -> None:
     os.environ.update(runtime.ONE_THREAD)
-    runtime.provide_numba_cache()
+    runtime.stay_offline()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

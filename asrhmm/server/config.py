@@ -14,7 +14,7 @@ class Limits:
     upload_bytes_per_second: int = 4096  # on average, or a trickle could hold a place for ever
     message_bytes: int = 2 * MEGABYTE  # a WebSocket or Wyoming message, or a text request
     idle_seconds: float = 60.0
-    phrase_characters: int = 20_000  # in all of a client's phrases or keywords
+    phrase_characters: int = 10_000  # in all; pynini holds the GIL while it compiles them
     alternatives: int = 20
 
 

@@ -77,7 +77,7 @@ class Engine:
         """Work that cannot be cut into steps, and so must not occupy a decoder."""
         return await asyncio.get_running_loop().run_in_executor(self._chores, work, *arguments)
 
-    async def open(self, sample_rate: float, **options: Any) -> Stream:
+    async def open(self, sample_rate: int, **options: Any) -> Stream:
         """A stream with the server's options, less those given here."""
         start = partial(
             self._recognizer.stream, sample_rate, **self.decoding.stream_options | options

@@ -23,7 +23,7 @@ async def health(request: Request) -> Response:
 async def converse(talk: Conversation) -> None:
     """16-bit PCM in, a message for each result out, until {"eof": 1}."""
     try:
-        format = PcmFormat(float(talk.query.get("sample_rate", 16000)))
+        format = PcmFormat(int(talk.query.get("sample_rate", 16000)))
     except ValueError:
         raise InputError("sample_rate must be a sample rate in Hz") from None
     stream = LiveStream(talk.engine, format)

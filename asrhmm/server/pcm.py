@@ -16,7 +16,7 @@ _WAVE_PCM, _WAVE_EXTENSIBLE = 1, 0xFFFE
 
 @dataclass(frozen=True)
 class PcmFormat:
-    rate: float
+    rate: int
     width: int = 2  # bytes
     channels: int = 1
 
@@ -44,7 +44,7 @@ class PcmReader:
         frame = self.format.width * self.format.channels
         whole = len(self._held) // frame * frame
         data, self._held = self._held[:whole], self._held[whole:]
-        step = frame * int(self.format.rate)
+        step = frame * round(self.format.rate)
         for start in range(0, whole, step):
             yield self._samples(data[start : start + step])
 

@@ -63,7 +63,7 @@ def _configured(config: _Config, given: object, engine: Engine) -> _Config:
     if not isinstance(given, dict):
         raise InputError("config must be a JSON object")
     try:
-        rate = float(given.get("sample_rate", config.format.rate))
+        rate = round(float(given.get("sample_rate", config.format.rate)))
         alternatives = int(given.get("max_alternatives", config.alternatives))
     except (TypeError, ValueError, OverflowError):
         raise InputError("sample_rate and max_alternatives must be numbers") from None

@@ -113,6 +113,14 @@ def test_a_named_pipe(tmp_path):
     np.testing.assert_array_equal(read_audio(pipe), SPEECH)
 
 
+@pytest.mark.parametrize("name", ["a.mp3", "a.flac", "a.opus", "a.webm"])
+def test_compressed_audio_through_a_pipe(tmp_path, name):
+    content = encode(tmp_path / name, *CODECS[name]).read_bytes()
+    os.mkfifo(pipe := tmp_path / "pipe")
+    threading.Thread(target=pipe.write_bytes, args=[content], daemon=True).start()
+    assert likeness(read_audio(pipe)) > 0.9
+
+
 def test_raw_pcm_needs_its_rate_and_leaves_other_files_alone(tmp_path):
     as_int16(np.outer(SPEECH, [0, 1])).tofile(path := tmp_path / "a.pcm")
     np.testing.assert_array_equal(read_audio(path, raw=RawFormat(16000, channels=2)), SPEECH)

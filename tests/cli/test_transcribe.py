@@ -2,6 +2,7 @@ import json
 import os
 import shutil
 import signal
+import socket
 import subprocess
 import sys
 import threading
@@ -16,7 +17,7 @@ import soxr
 from asrhmm import cli
 from asrhmm.audio.files import read_audio
 from asrhmm.audio.samples import as_int16
-from asrhmm.errors import InputError
+from asrhmm.errors import InputError, SetupError
 
 MOVIE, COMMAND = "我喜欢看电影", "打开客厅的灯"
 
@@ -103,6 +104,12 @@ def test_two_jobs_and_standard_input_keep_the_order(transcribe, tmp_path):
         1,
         b"asrhmm: missing.wav: No such file or directory\n",
     )
+
+
+def test_a_scheduler_that_is_not_there(transcribe):
+    with socket.socket() as closed, pytest.raises(SetupError, match="no Dask scheduler"):
+        closed.bind(("127.0.0.1", 0))
+        transcribe("movie.wav", "--scheduler", f"127.0.0.1:{closed.getsockname()[1]}")
 
 
 def test_a_dask_worker_killed_midway_loses_no_file(transcribe, tmp_path):

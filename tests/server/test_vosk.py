@@ -88,10 +88,10 @@ def test_a_phrase_list_rejects_other_speech(server, pcm):
         ('{"volume": 1}', "config, reset or eof"),
         ('{"config": 5}', "config must be"),
         ('{"config": {"sample_rate": 1}}', "sample rate"),
-        ('{"config": {"sample_rate": NaN}}', "sample rate"),
+        ('{"config": {"sample_rate": NaN}}', "numbers"),
         ('{"config": {"max_alternatives": Infinity}}', "numbers"),
         ('{"config": {"phrase_list": "grammars/digits.jsgf"}}', "list of strings"),
-        (json.dumps({"config": {"phrase_list": ["你好"] * 10001}}), "characters of phrases"),
+        (json.dumps({"config": {"phrase_list": ["你好"] * 5001}}), "characters of phrases"),
     ],
     ids=lambda text: text[:30],
 )
