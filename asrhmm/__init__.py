@@ -9,6 +9,7 @@ from typing import Any
 from asrhmm import runtime
 
 runtime.provide_numba_cache()
+runtime.stay_offline()
 
 _HOMES = {
     "AsrhmmError": "asrhmm.errors",

@@ -44,7 +44,6 @@ _INTERRUPTED = 130
 
 def main() -> None:
     os.environ.update(runtime.ONE_THREAD)
-    runtime.stay_offline()
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")

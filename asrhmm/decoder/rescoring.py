@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrhmm.compiled import inlined, kernel
+from asrhmm.compiled import inlined, routine
 from asrhmm.graph.arrays import SYLLABLE_LABELS, Graph
 from asrhmm.hmm.ngram import Ngrams, advance, costs
 
@@ -80,7 +80,7 @@ def next_history(rescorer: Rescorer, step: np.record, history: int) -> int:
     return step.history
 
 
-@kernel
+@routine
 def _rank(
     graph: Graph,
     rescorer: Rescorer,

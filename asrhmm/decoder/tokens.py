@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrhmm.compiled import inlined, kernel
+from asrhmm.compiled import inlined, kernel, routine
 from asrhmm.decoder.rescoring import Rescorer, StepCache, next_history, ranked_steps
 from asrhmm.decoder.traceback import NONE
 from asrhmm.graph.arrays import Graph
@@ -123,7 +123,7 @@ def pass_tokens(
     return len(costs), False
 
 
-@kernel
+@routine
 def _consume_frame(
     graph: Graph, work: Workspace, pruning: Pruning, onsets: np.ndarray, costs: np.ndarray
 ) -> float:
@@ -182,7 +182,7 @@ def _consume_frame(
     return limit
 
 
-@kernel
+@routine
 def _write_labels(
     graph: Graph,
     rescorer: Rescorer,

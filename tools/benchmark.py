@@ -1,0 +1,38 @@
+"""Measure asrhmm, and rewrite the tables of docs/performance.md.
+
+    python tools/benchmark.py DATA [TABLE...]
+
+With no table named, it measures all but the peers. Name `whisper` (needs faster-whisper,
+transformers and torch) or `kaldi` (needs decode-faster on PATH) to run those.
+Wall times need an idle machine.
+"""
+
+import argparse
+import os
+from importlib import import_module
+from pathlib import Path
+
+from asrhmm.runtime import ONE_THREAD
+from benchmarks.page import publish
+
+TABLES = {
+    "accuracy": ("error_rates", "no_speech", "punctuation", "confidence"),
+    "steering": ("grammars", "own_words", "spotting", "adaptation"),
+    "interfaces": ("interfaces", "first_run"),
+    "peers": ("whisper", "kaldi"),
+}
+
+if __name__ == "__main__":
+    os.environ.update(ONE_THREAD)
+    homes = {table: module for module, tables in TABLES.items() for table in tables}
+    parser = argparse.ArgumentParser(
+        description=__doc__, formatter_class=argparse.RawTextHelpFormatter
+    )
+    parser.add_argument("data", type=Path)
+    parser.add_argument("tables", nargs="*", metavar="TABLE", help=", ".join(homes))
+    arguments = parser.parse_args()
+    for table in arguments.tables or [table for table in homes if homes[table] != "peers"]:
+        if table not in homes:
+            parser.error(f"no table {table}")
+        measure = getattr(import_module(f"benchmarks.{homes[table]}"), table)
+        publish(table, measure(arguments.data))

@@ -1,0 +1,128 @@
+"""Error rates, punctuation and confidence."""
+
+import re
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from rapidfuzz.distance import Levenshtein
+from scipy.stats import mannwhitneyu
+
+from asrhmm import Recognizer, Transcript
+from asrhmm.audio.samples import SAMPLE_RATE
+from asrhmm.evaluation.cer import normalise
+from benchmarks import speech
+from benchmarks.page import Row
+from benchmarks.speech import MODELS, SETS, Clip, clips, errors, recognizer, transcripts
+
+WIDE_BEAM = 16
+
+
+def error_rates(data: Path) -> Iterator[Row]:
+    yield "Model", "Set", "Condition", "CER", "Sub.", "Del.", "Ins.", "Characters"
+
+    def row(
+        model: str, name: str, condition: str, some: list[Clip], heard: list[Transcript]
+    ) -> Row:
+        e = errors(some, heard)
+        counts = e.substitutions, e.deletions, e.insertions, e.characters
+        return model, name, condition, f"{e.cer:.1f}", *counts
+
+    for model in MODELS:
+        for name in SETS:
+            yield row(model, name, "files", clips(data, name), transcripts(data, model, name))
+        pooled = [
+            p for n in SETS for p in zip(clips(data, n), transcripts(data, model, n), strict=True)
+        ]
+        for voice in ("high", "low"):
+            some, heard = zip(*(pair for pair in pooled if pair[0].voice == voice), strict=True)
+            yield row(model, "both", f"{voice} voices", some, heard)
+        for name in SETS:
+            some = clips(data, name)
+            if model == "hybrid":
+                live = [recognizer(model).stream().whole([clip.samples]) for clip in some]
+                yield row(model, name, "live finals", some, live)
+            else:
+                wide, start = Recognizer(model, beam=WIDE_BEAM), time.process_time()
+                heard = [wide.transcribe(clip.samples, SAMPLE_RATE) for clip in some]
+                speed = speech.seconds(some) / (time.process_time() - start)
+                yield row(model, name, f"`--beam {WIDE_BEAM}`, {speed:.0f}× real time", some, heard)
+        for channel in ("8 kHz", "noise") if model == "hybrid" else ():
+            some, heard = clips(data, SETS[0], channel), transcripts(data, model, SETS[0], channel)
+            yield row(model, SETS[0], channel, some, heard)
+
+
+def no_speech(data: Path) -> Iterator[Row]:
+    length = 30 * SAMPLE_RATE
+    phase = 2 * np.pi * 50 * np.arange(length) / SAMPLE_RATE
+    sounds = {
+        "zeros": np.zeros(length),
+        "hiss": np.random.default_rng(0).normal(0, 0.03, length),
+        "hum": sum(0.05 / k * np.sin(k * phase) for k in (1, 2, 3, 5)),
+    } | {name: np.resize(noise, length) for name, noise in speech.noise_recordings(data).items()}
+    yield "Characters from 30 s of", *sounds
+    for model in MODELS:
+        heard = (
+            recognizer(model).transcribe(x, SAMPLE_RATE, verbatim=True) for x in sounds.values()
+        )
+        yield model, *(len(transcript.text) for transcript in heard)
+
+
+def punctuation(data: Path) -> Iterator[Row]:
+    yield "Model", "Precision", "Recall", "F1", "Marks"
+    for model in MODELS:
+        hits = wanted = given = 0
+        for clip, heard in zip(
+            clips(data, "test-cv"), transcripts(data, model, "test-cv"), strict=True
+        ):
+            (text, marks), (guess, guessed) = _inner_marks(clip.text), _inner_marks(heard.text)
+            places = {
+                edit.dest_start + n: min(edit.src_start + n, edit.src_end)
+                for edit in Levenshtein.opcodes(text, guess)
+                for n in range(1, edit.dest_end - edit.dest_start + 1)
+            }
+            hits += len(marks & {places[place] for place in guessed})
+            wanted, given = wanted + len(marks), given + len(guessed)
+        shares = hits / given, hits / wanted, 2 * hits / (wanted + given)
+        yield model, *(f"{100 * share:.1f}" for share in shares), wanted
+
+
+def confidence(data: Path) -> Iterator[Row]:
+    bands = ((0, 0.5), (0.5, 0.8), (0.8, 0.95), (0.95, 1))
+    yield "Model", "AUC", *(f"Right at {low}–{high}" for low, high in bands)
+    for model in MODELS:
+        pairs = [
+            pair
+            for name in SETS
+            for clip, heard in zip(clips(data, name), transcripts(data, model, name), strict=True)
+            for pair in _judged_words(clip.text, heard)
+        ]
+        sure, right = np.array(pairs).T
+        area = (
+            mannwhitneyu(sure[right == 1], sure[right == 0]).statistic
+            / right.sum()
+            / (1 - right).sum()
+        )
+        groups = (right[(low <= sure) & (sure < high)] for low, high in bands)
+        yield (
+            model,
+            f"{area:.3f}",
+            *(f"{g.mean():.0%} of {len(g)}" if len(g) else "none" for g in groups),
+        )
+
+
+def _inner_marks(text: str) -> tuple[str, set[int]]:
+    clauses = [
+        clause for part in re.split("[，。？、！；：,]", text) if (clause := normalise(part))
+    ]
+    return "".join(clauses), set(np.cumsum([len(clause) for clause in clauses])[:-1].tolist())
+
+
+def _judged_words(text: str, heard: Transcript) -> Iterator[tuple[float, bool]]:
+    spellings = [normalise(word.text) for word in heard.words]
+    right = np.zeros(sum(map(len, spellings)), bool)
+    for block in Levenshtein.opcodes(normalise(text), "".join(spellings)).as_matching_blocks():
+        right[block.b : block.b + block.size] = True
+    parts = np.split(right, np.cumsum([len(spelling) for spelling in spellings]))
+    return ((word.confidence, part.all()) for word, part in zip(heard.words, parts, strict=False))

@@ -1,0 +1,54 @@
+"""Rebuild the bundled models from a data folder, laid out as docs/training.md describes.
+
+    python tools/build_models.py DATA [--parts text classic numerals] [--jobs 2]
+
+Both decoding graphs are compiled again afterwards. To leave out the text that is for research use
+only, remove it from DATA and rebuild `text`. docs/encoder.md has the recipe for the encoder.
+"""
+
+import argparse
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+from asrhmm import storage
+from asrhmm.training.acoustic.recipe import Recipe
+from asrhmm.training.acoustic.run import train_classic
+from asrhmm.training.assemble import CLASSIC, HYBRID, assemble
+from asrhmm.training.corpora import read_corpus
+
+PARTS = ("text", "classic", "numerals")
+WORK = Path(__file__).parents[1] / "build" / "classic"
+WORD_STRIDE = 4  # the isolated words are one voice, which would otherwise be a fifth of the speech
+
+
+def build_classic(data: Path, jobs: int) -> None:
+    utterances = []
+    for manifest in sorted(data.glob("speech/train*.tsv"), key=lambda path: path.stem):
+        stride = WORD_STRIDE if manifest.stem.endswith("-words") else 1
+        utterances += read_corpus(manifest).utterances[::stride]
+    dev = [u for manifest in data.glob("speech/dev.tsv") for u in read_corpus(manifest).utterances]
+    train_classic(utterances, WORK, Recipe(), dev=dev, jobs=jobs, say=print)
+    for part in ("transform", "phones"):
+        shutil.rmtree(storage.BUNDLED / "classic" / part, ignore_errors=True)
+        storage.copy_part(WORK / part, storage.BUNDLED / "classic" / part)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--parts", nargs="*", choices=PARTS, default=PARTS)
+    parser.add_argument("--jobs", type=int, default=2)
+    arguments = parser.parse_args()
+    if "text" in arguments.parts:
+        from build_text import build_text
+
+        build_text(arguments.data)
+    if "classic" in arguments.parts:
+        build_classic(arguments.data, arguments.jobs)
+    if "numerals" in arguments.parts:
+        subprocess.run([sys.executable, "-m", "asrhmm.graph.numerals"], check=True)
+    for name, tuning in (("hybrid", HYBRID), ("classic", CLASSIC)):
+        tuning.save(storage.BUNDLED / name / "tuning")
+        assemble(storage.BUNDLED / name)
