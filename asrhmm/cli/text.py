@@ -1,5 +1,6 @@
 """`asrhmm segment`, `tag`, `entities`, `pinyin` and `perplexity`: a line out for each line in."""
 
+import gc
 import json
 import math
 import sys
@@ -29,9 +30,16 @@ class Tones(StrEnum):
 
 
 def open_analyzer(model: str, words: Path | None) -> "TextAnalyzer":
-    from asrhmm.text.analyzer import TextAnalyzer
+    # Loading numba makes many objects that live to the end. Searching them for garbage, while
+    # loading and again at exit, would take a quarter of a short command's time.
+    gc.disable()
+    try:
+        from asrhmm.text.analyzer import TextAnalyzer
 
-    return TextAnalyzer(model, words or ())
+        return TextAnalyzer(model, words or ())
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def segment(

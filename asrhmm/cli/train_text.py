@@ -2,9 +2,9 @@
 
 import gzip
 import sys
-from contextlib import nullcontext
+from functools import partial
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 from typer import Argument, BadParameter, Context, Option
 
@@ -104,9 +104,9 @@ def export_arpa(
         raise InputError(f"{output}: exists already")
     text = TextModel.load(storage.text_folder(model))
     tables, names = unpack(text.ngrams), text.symbol_names()
-    if output and output.suffix.lower() == ".gz":
-        target = gzip.open(output, "wt", compresslevel=3, encoding="utf-8")  # noqa: SIM115
-    else:
-        target = output.open("w", encoding="utf-8") if output else nullcontext(sys.stdout)
-    with target as file:
+    if output is None:
+        write_arpa(tables, names, text.end_symbol, sys.stdout)
+        return
+    opener: Any = partial(gzip.open, compresslevel=3) if output.suffix.lower() == ".gz" else open
+    with opener(output, "xt", encoding="utf-8") as file:
         write_arpa(tables, names, text.end_symbol, file)

@@ -131,7 +131,7 @@ def _remaining_costs(lattice: Lattice, sum_paths: bool) -> np.ndarray:
 @njit(cache=True, nogil=True)
 def best_path(lattice: Lattice) -> np.ndarray:
     """The choices along the cheapest path."""
-    remaining = _remaining_costs(lattice, np.bool_(False))
+    remaining = _remaining_costs(lattice, False)
     path = np.empty(len(remaining), np.int32)
     node = length = 0
     for arc in range(len(lattice.costs)):

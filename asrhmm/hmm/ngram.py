@@ -11,6 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from numba import njit
 
+from asrhmm.compiled import kernel
+
+Integer = Any  # of any width: compiled code mixes Python's and numpy's
+
 
 class Ngrams(NamedTuple):
     first: np.ndarray  # uint32 (states + 1,): a state's children are first[s]:first[s + 1]
@@ -24,7 +28,7 @@ class Ngrams(NamedTuple):
 
 
 @njit(cache=True, nogil=True, inline="always")
-def cost_at(ngrams: Ngrams, index: int) -> Any:
+def cost_at(ngrams: Ngrams, index: Integer) -> Any:
     """The cost stored with the n-gram at `index`."""
     code = np.int64(ngrams.codes[index])
     if len(ngrams.low_codes):
@@ -33,7 +37,7 @@ def cost_at(ngrams: Ngrams, index: int) -> Any:
 
 
 @njit(cache=True, nogil=True, inline="always")
-def state_at(ngrams: Ngrams, index: int) -> Any:
+def state_at(ngrams: Ngrams, index: Integer) -> Any:
     """The state whose history is the n-gram at `index`, or 0 if that has no children."""
     word = np.int64(ngrams.ranks[index >> 5])
     bit = 1 << (index & 31)
@@ -46,7 +50,7 @@ def state_at(ngrams: Ngrams, index: int) -> Any:
 
 
 @njit(cache=True, nogil=True, inline="always")
-def _lower_bound(symbols: np.ndarray, low: int, high: int, symbol: int) -> int:
+def _lower_bound(symbols: np.ndarray, low: Integer, high: Integer, symbol: Integer) -> Integer:
     """The first index in low:high (not empty) whose symbol is not below `symbol`, or `high`."""
     size = high - low
     while size > 1:
@@ -56,8 +60,8 @@ def _lower_bound(symbols: np.ndarray, low: int, high: int, symbol: int) -> int:
     return low + (symbols[np.uint64(low)] < symbol)
 
 
-@njit(cache=True, nogil=True, _nrt=False)
-def advance(ngrams: Ngrams, state: int, symbol: int) -> tuple[Any, int]:
+@kernel
+def advance(ngrams: Ngrams, state: Integer, symbol: Integer) -> tuple[Any, int]:
     """The cost of `symbol` after `state`, and the longest new history that has children."""
     here, cost, found = np.int64(state), np.float32(0), False
     while here:
@@ -78,8 +82,8 @@ def advance(ngrams: Ngrams, state: int, symbol: int) -> tuple[Any, int]:
     return cost, state_at(ngrams, np.int64(symbol))
 
 
-@njit(cache=True, nogil=True, _nrt=False)
-def costs(ngrams: Ngrams, state: int, symbols: np.ndarray, out: np.ndarray) -> None:
+@kernel
+def costs(ngrams: Ngrams, state: Integer, symbols: np.ndarray, out: np.ndarray) -> None:
     """Fill out[:len(symbols)] with the costs of `symbols`, which must not descend."""
     count = len(symbols)
     for i in range(count):
@@ -105,7 +109,7 @@ def costs(ngrams: Ngrams, state: int, symbols: np.ndarray, out: np.ndarray) -> N
 
 
 @njit(cache=True, nogil=True)
-def sequence_costs(ngrams: Ngrams, state: int, symbols: np.ndarray) -> np.ndarray:
+def sequence_costs(ngrams: Ngrams, state: Integer, symbols: np.ndarray) -> np.ndarray:
     """The cost of each symbol given those before it."""
     out = np.empty(len(symbols), np.float32)
     for i in range(len(symbols)):

@@ -135,7 +135,7 @@ def second_order_viterbi(
     tried = np.empty((steps + 2, width), np.int32)  # row t + 2 is step t
     counts = np.ones(steps + 2, np.int32)
     tried[0, 0] = tried[1, 0] = start
-    came_from = np.empty((steps + 2, width, width), np.uint8)
+    came_from = np.empty((steps + 2, width, width), np.int8)
     scores = np.zeros((2, width, width))  # by the previous and the present state
     for row in range(2, steps + 2):
         emitted, peak, count = emissions[row - 2], -np.inf, 0
@@ -167,5 +167,5 @@ def second_order_viterbi(
     path = np.empty(steps, np.int32)
     for row in range(steps + 1, 1, -1):
         path[row - 2] = tried[row, present]
-        previous, present = np.int64(came_from[row, previous, present]), previous
+        previous, present = came_from[row, previous, present], previous
     return path

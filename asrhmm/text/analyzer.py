@@ -3,7 +3,7 @@
 import math
 import os
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import accumulate
 from typing import Literal
@@ -22,14 +22,18 @@ from asrhmm.text.model import TextModel
 from asrhmm.text.pinyin import Pronouncer, Speller
 from asrhmm.text.place_weights import pad
 from asrhmm.text.placers import NgramPlacer, TextbookPlacer, allowed_places, load_placer
-from asrhmm.text.segmenter import Segmentation, Segmenter, Token, pieces, split_at
+from asrhmm.text.segmenter import Segmentation, Segmenter, Token, split_at
 from asrhmm.text.spacing import space_words
 from asrhmm.text.spoken import split_sentences
 from asrhmm.text.tagger import Entity, EntityFinder, Tagger
 from asrhmm.text.user_words import UserWord, Words, read_user_words
 
 Tones = Literal["marks", "numbers", "none"]
-_TONE_STYLES = {"marks": cache(syllables.marked), "numbers": str, "none": lambda s: s[:-1]}
+_TONE_STYLES: dict[str, Callable[[str], str]] = {
+    "marks": cache(syllables.marked),
+    "numbers": str,
+    "none": lambda s: s[:-1],
+}
 _SPACE_TAG = "w"
 _SPELLING_PIECE = re.compile(r"(?s).{1,2000}(?:[\n。？！，,.?!]|$)|.{1,2000}[ \n]|.{1,2000}")
 
@@ -72,7 +76,7 @@ class TextAnalyzer:
     def spaced(self, text: str, *, tags: bool = False) -> Iterator[str]:
         """Parts of `text` with one space between words and none around lines; `tags` adds /tag."""
         alphabet, is_mid_line = self._alphabet, False
-        for piece in pieces(text):
+        for piece in self._segmenter.pieces(text):
             ends, suffixes = self._segmenter.ends(piece), None
             if tags:
                 suffixes = ["/" + tag for tag in self.tag_words(split_at(piece, ends))]
@@ -112,7 +116,7 @@ class TextAnalyzer:
     def tag(self, text: str) -> list[tuple[str, str]]:
         """Each word with its part of speech."""
         tagged: list[tuple[str, str]] = []
-        for words in map(self._segmenter.words, pieces(text)):
+        for words in self._words_by_piece(text):
             tagged += zip(words, self.tag_words(words), strict=True)
         return tagged
 
@@ -128,7 +132,7 @@ class TextAnalyzer:
     def entities(self, text: str) -> list[Entity]:
         """The people, places and organisations that `text` names."""
         found, start = [], 0
-        for words in map(self._segmenter.words, pieces(text)):
+        for words in self._words_by_piece(text):
             offsets = list(accumulate(map(len, words), initial=start))
             for first, last, kind in self._find_entities(words):
                 a, b = offsets[first], offsets[last + 1]
@@ -147,8 +151,9 @@ class TextAnalyzer:
         """A syllable for each Chinese character. Words without one are given as they are."""
         if tones not in _TONE_STYLES:
             raise InputError(f"tones must be one of {', '.join(_TONE_STYLES)}, not {tones!r}")
-        style, out = _TONE_STYLES[tones], []
-        for words in map(self._segmenter.words, pieces(text)):
+        style = _TONE_STYLES[tones]
+        out: list[str] = []
+        for words in self._words_by_piece(text):
             tags = self.tag_words(words) if self._has_tagger else [""] * len(words)
             readings = list(self._pronouncer.read(words, tags, self._alphabet))
             own = {index: entry.reading for index, entry in self._entries(words) if entry.reading}
@@ -175,7 +180,7 @@ class TextAnalyzer:
         total, placer = 0.0, self._segmenter.placer
         if not isinstance(placer, TextbookPlacer):
             placer = NgramPlacer(self._model)
-        for piece in pieces("\n".join(split_sentences(text))):
+        for piece in self._segmenter.pieces("\n".join(split_sentences(text))):
             codes = code_points(piece)
             characters = pad(codes, self._alphabet.indices)
             allowed = allowed_places(mark_gaps(codes, self._alphabet.kinds)[0], placer.places)
@@ -191,6 +196,9 @@ class TextAnalyzer:
         if not count:
             raise InputError("an empty text has no perplexity")
         return math.exp(-self.log_likelihood(text) / count)
+
+    def _words_by_piece(self, text: str) -> Iterator[list[str]]:
+        return map(self._segmenter.words, self._segmenter.pieces(text))
 
     def _describe(self, words: Sequence[str]) -> np.ndarray:
         """The attributes of `words` and of a closing line break."""

@@ -11,6 +11,7 @@ import unicodedata
 import numpy as np
 from numba import njit
 
+from asrhmm.compiled import kernel
 from asrhmm.text.spoken import HAN
 
 # OPEN is left to the model. A user's word may break a JOIN, but never a BOND.
@@ -29,6 +30,7 @@ _KIND_MEMBERS = {
 _HAN = re.compile(f"[{HAN}]")
 _MODIFIERS = re.compile("[\U0001f3fb-\U0001f3ff\U000e0020-\U000e007f]")
 _RANGE_UNITS = tuple(map(ord, "年月日号时点分秒岁元万亿度℃%％"))  # 3月-5月 holds no negative number
+_ASCII_RUN = re.compile("[!-~][!-~]{4,}")
 _URL_PART = r"[-\w.~:/?#@!$&*+,;=%]"
 # The look-behinds keep the search linear: a run that failed is not tried again from inside.
 _ADDRESS = re.compile(
@@ -59,7 +61,8 @@ def kind_of(character: str) -> int:
 
 def find_addresses(text: str) -> list[tuple[int, int]]:
     """The spans of URLs and e-mail addresses."""
-    return [match.span() for match in _ADDRESS.finditer(text)]
+    runs = (run.span() for run in _ASCII_RUN.finditer(text))  # far quicker to scan for
+    return [match.span() for start, end in runs for match in _ADDRESS.finditer(text, start, end)]
 
 
 @njit(cache=True, nogil=True)
@@ -106,7 +109,7 @@ def mark_gaps(codes: np.ndarray, kind_table: np.ndarray) -> tuple[np.ndarray, bo
     return gaps, has_address
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@kernel
 def _is_in_number(codes: np.ndarray, kinds: np.ndarray, i: int) -> bool:
     """Whether gap i is beside the sign, separator or percent of a number."""
     if kinds[i] == NUMBER and kinds[i + 1] == PERCENT:
@@ -123,7 +126,7 @@ def _is_in_number(codes: np.ndarray, kinds: np.ndarray, i: int) -> bool:
     return kind in (POINT, COLON, SLASH)
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@kernel
 def _is_in_identifier(kinds: np.ndarray, i: int) -> bool:
     """Whether gap i is beside the inner sign of Node.js, Wi-Fi, AT&T, __init__, C++ or C#."""
     this, after = kinds[i], kinds[i + 1]
@@ -141,7 +144,7 @@ def _is_in_identifier(kinds: np.ndarray, i: int) -> bool:
     return is_link and kinds[at - 1] >= NUMBER and kinds[at + 1] >= NUMBER
 
 
-@njit(cache=True, nogil=True, _nrt=False)
+@kernel
 def fence(gaps: np.ndarray, start: int, end: int, inside: int) -> None:
     """Make start:end one word."""
     for i in range(start, end - 1):

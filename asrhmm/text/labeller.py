@@ -105,13 +105,19 @@ def _emissions(
 ) -> np.ndarray:
     keys, labels = feature_keys(attributes, templates), rows.shape[1]
     emissions = np.empty((len(attributes), labels))
-    sums, found = np.empty(labels, np.int16), np.empty(len(templates), np.uint32)
-    for word in range(len(attributes)):
+    sums, found = np.empty(labels, np.int16), np.empty(len(templates), np.uint64)
+    for word in range(-1 if len(keys) else 0, len(keys)):
+        for key in keys[min(word + 1, len(keys) - 1)]:
+            hashing.prefetch(table, hashing.home(table, key))
+            hashing.prefetch(row_numbers, hashing.home(table, key))
+        if word < 0:
+            continue
         count = 0
         for key in keys[word]:
             slot = hashing.find(table, key)
             if slot >= 0:
                 found[count] = row_numbers[slot]
+                hashing.prefetch(rows, found[count])
                 count += 1
         for label in range(labels):
             sums[label] = 0

@@ -15,6 +15,7 @@ from asrhmm.text.alphabet import Alphabet, code_points
 from asrhmm.text.model import TextModel
 
 _LONGEST_PHRASE = 8
+_NAME_TAGS = ("nr", "ns", "nz")
 _BEAM = 9.0
 # Nats for a tone other than the dictionary's: dictionaries and typists disagree on neutral tones.
 _NEUTRAL_MISMATCH, _TONE_MISMATCH = 2.0, 9.0
@@ -24,7 +25,7 @@ _PINYIN_RUN = re.compile(r"(?i)((?:[a-zà-ǜ\u0300-\u030c]|(?<=u):|(?<=[a-zü])[
 
 @dataclass(frozen=True)
 class Pronouncer:
-    """Keys of `readings` are folded words, or a character followed by /tag or by /B, /M or /E."""
+    """Keys of `readings` are folded words, or a character followed by /tag, /name, /B, /M or /E."""
 
     readings: dict[str, str]  # numbered syllables, parted by spaces
     syllables: tuple[str, ...]  # the first is empty
@@ -61,6 +62,7 @@ class Pronouncer:
             stops = range(min(len(word), start + _LONGEST_PHRASE), start + 1, -1)
             phrase = next((word[start:stop] for stop in stops if word[start:stop] in readings), "")
             place = "B" if start == 0 else "E" if start == len(word) - 1 else "M"
+            place = "name" if tag in _NAME_TAGS else place
             found += readings.get(phrase or f"{word[start]}/{place}", "").split(" ")
         return found
 

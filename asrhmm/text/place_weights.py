@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 from numba import njit
 
+from asrhmm.compiled import inlined
 from asrhmm.text import hashing
 from asrhmm.text.alphabet import BOUNDARY
 from asrhmm.text.gaps import CUT, JOIN
@@ -17,6 +18,7 @@ from asrhmm.text.places import BEGIN, END, MIDDLE, SINGLE
 
 UNIT = 1 / 8  # nats per integer step
 BEFORE, FIRST, LAST, AFTER, INSIDE = range(5)  # what each block of four in a row scores
+_AHEAD = 12  # characters between a prefetch and its use
 _NEVER = -(1 << 50)
 
 
@@ -38,28 +40,50 @@ def score_places(weights: PlaceWeights, lexicon: Lexicon, characters: np.ndarray
     """(len(characters), 4) int16, for characters that start and end with BOUNDARY."""
     count = len(characters)
     scores = np.zeros(4 * (count + 2), np.int16)  # character i's block is i + 1
-    for i in range(count):
-        _add(scores, 4 * i, weights.characters, characters[i], 0, 12)
-    for i in range(count - 1):
-        slot = hashing.find(weights.pairs, pair_key(characters[i], characters[i + 1]))
-        if slot >= 0:
-            _add(scores, 4 * i, weights.pair_rows, slot, 0, 16)
-    for i in range(1, count - 3):
-        key = hashing.extend(hashing.extend(hashing.EMPTY, characters[i]), characters[i + 1])
-        for last in range(i + 2, count - 1):
-            key = hashing.extend(key, characters[last])
-            slot = hashing.find(lexicon.table, key)
-            if slot < 0:
-                break
-            word_class = lexicon.entries[slot] >> 1
-            if word_class:
-                _add(scores, 4 * i, weights.word_rows, word_class, 4 * BEFORE, 8)
-                _add(scores, 4 * (last + 1), weights.word_rows, word_class, 4 * LAST, 8)
-                for inside in range(i + 1, last):
-                    _add(scores, 4 * (inside + 1), weights.word_rows, word_class, 4 * INSIDE, 4)
-            if not lexicon.entries[slot] & 1:
-                break
+    for i in range(-_AHEAD, count - 1):
+        if i + _AHEAD < count - 1:
+            _prefetch(weights, lexicon, characters, i + _AHEAD)
+        if i >= 0:
+            _add(scores, 4 * i, weights.characters, characters[i], 0, 12)
+            slot = hashing.find(weights.pairs, pair_key(characters[i], characters[i + 1]))
+            if slot >= 0:
+                _add(scores, 4 * i, weights.pair_rows, slot, 0, 16)
+            _add_words(scores, weights.word_rows, lexicon, characters, i)
+    _add(scores, 4 * (count - 1), weights.characters, BOUNDARY, 0, 12)
     return scores[4 : 4 * (count + 1)].reshape(count, 4)
+
+
+@inlined
+def _prefetch(weights: PlaceWeights, lexicon: Lexicon, characters: np.ndarray, i: int) -> None:
+    slot = hashing.home(weights.pairs, pair_key(characters[i], characters[i + 1]))
+    hashing.prefetch(weights.pairs, slot)
+    hashing.prefetch(weights.pair_rows, slot)
+    if i + 2 < len(characters):
+        key = hashing.extend(hashing.extend(hashing.EMPTY, characters[i]), characters[i + 1])
+        slot = hashing.home(lexicon.table, hashing.extend(key, characters[i + 2]))
+        hashing.prefetch(lexicon.table, slot)
+        hashing.prefetch(lexicon.entries, slot)
+
+
+@inlined
+def _add_words(
+    scores: np.ndarray, rows: np.ndarray, lexicon: Lexicon, characters: np.ndarray, first: int
+) -> None:
+    """Score around each known word of three characters or more that starts at `first`."""
+    key = hashing.extend(hashing.extend(hashing.EMPTY, characters[first]), characters[first + 1])
+    for last in range(first + 2, len(characters) - 1):
+        key = hashing.extend(key, characters[last])
+        slot = hashing.find(lexicon.table, key)
+        if slot < 0:
+            break
+        word_class = lexicon.entries[slot] >> 1
+        if word_class:
+            _add(scores, 4 * first, rows, word_class, 4 * BEFORE, 8)
+            _add(scores, 4 * (last + 1), rows, word_class, 4 * LAST, 8)
+            for inside in range(first + 1, last):
+                _add(scores, 4 * (inside + 1), rows, word_class, 4 * INSIDE, 4)
+        if not lexicon.entries[slot] & 1:
+            break
 
 
 @njit(cache=True, nogil=True, inline="always")

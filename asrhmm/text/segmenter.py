@@ -2,12 +2,13 @@
 
 import re
 from codecs import utf_32_le_decode, utf_32_le_encode
-from collections.abc import Iterator
-from itertools import islice, pairwise
+from collections.abc import Callable, Iterator
+from functools import cached_property
+from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
+from numba import njit, typeof
 
 from asrhmm.hmm import lattice
 from asrhmm.text import hashing
@@ -20,8 +21,8 @@ from asrhmm.text.placers import Placer, WeightPlacer, allowed_places
 
 _PIECE = 1 << 15  # longer text is worked in pieces, which keeps memory flat
 _LONGEST_INNER = 4
-_BREAKS = tuple(map(re.compile, (r"\n(?=\S)", r"\s(?=\S)", r"[。！？，]")))
-_LAST_RESORT = re.compile(r"[\s。！？，\u4e00-\u9fff]|$")
+_MARGIN = 256  # of context on each side when choosing where a piece ends
+_BREAKS = tuple(map(re.compile, (r"\n", r"[。！？]", r"[\s，]")))
 
 
 class Token(NamedTuple):
@@ -37,40 +38,53 @@ class Segmentation(NamedTuple):
     probability: float  # among all ways to cut the same text
 
 
-def pieces(text: str) -> Iterator[str]:
-    """Parts of moderate length that end, where the text allows, with a line or a sentence."""
-    start = 0
-    while len(text) - start > 2 * _PIECE:
-        near = (pattern.search(text, start + _PIECE, start + 2 * _PIECE) for pattern in _BREAKS)
-        match = next(filter(None, near), None) or _LAST_RESORT.search(text, start + 2 * _PIECE)
-        stop = match.end() if match else len(text)
-        yield text[start:stop]
-        start = stop
-    if start < len(text):
-        yield text[start:]
-
-
 def split_at(text: str, ends: np.ndarray) -> list[str]:
-    return [text[a:b] for a, b in pairwise([0, *(np.flatnonzero(ends) + 1).tolist()])]
+    """The words of `text`, given whether each character ends one."""
+    if "\0" in text or not text:
+        return [text[a:b] for a, b in pairwise([0, *(np.flatnonzero(ends) + 1).tolist()])]
+    out = bytearray(8 * len(text))
+    size = _part(code_points(text), ends, out)
+    return utf_32_le_decode(out[:size], "surrogatepass")[0].split("\0")
 
 
 class Segmenter:
     def __init__(self, alphabet: Alphabet, placer: Placer) -> None:
         self.alphabet, self.placer = alphabet, placer
         self.own_words = OwnWords(alphabet)
-        self._tables = None
-        if isinstance(placer, WeightPlacer):
-            self._tables = (alphabet.indices, alphabet.kinds, *placer.weights, *placer.lexicon)
+        self._has_shortcut = isinstance(placer, WeightPlacer)
+
+    @cached_property
+    def _shortcut(self) -> tuple[Callable[..., int], tuple[np.ndarray, ...]]:
+        """`_cut` compiled for our tables, and those. Typing them anew would slow every call."""
+        assert isinstance(self.placer, WeightPlacer)
+        alphabet, placer = self.alphabet, self.placer
+        tables = (alphabet.indices, alphabet.kinds, *placer.weights, *placer.lexicon)
+        return _cut.compile(tuple(map(typeof, (b"", bytearray(), tables)))), tables
+
+    def pieces(self, text: str) -> Iterator[str]:
+        """Parts of moderate length that end with a word, and if possible a line or a sentence."""
+        start, probe = 0, _PIECE
+        while len(text) - probe > _PIECE:
+            breaks = (pattern.search(text, probe, probe + _PIECE) for pattern in _BREAKS)
+            near = next((match.end() for match in breaks if match), probe)
+            ends = self.ends(text[near - _MARGIN : near + 2 * _MARGIN])[_MARGIN - 1 : 2 * _MARGIN]
+            if ends.any():
+                stop = near + int(ends.argmax())
+                yield text[start:stop]
+                start = stop
+            probe = max(start, near) + _PIECE
+        if start < len(text):
+            yield text[start:]
 
     def words(self, text: str) -> list[str]:
-        if len(text) > 2 * _PIECE:
-            return [word for piece in pieces(text) for word in self._piece_words(piece)]
-        return self._piece_words(text) if text else []
+        if len(text) <= 2 * _PIECE:
+            return self._piece_words(text) if text else []
+        return list(chain.from_iterable(map(self._piece_words, self.pieces(text))))
 
     def _piece_words(self, text: str) -> list[str]:
-        if self._tables and not (self.own_words.added or self.own_words.removed):
-            out = bytearray(8 * len(text))
-            size = _cut(utf_32_le_encode(text, "surrogatepass")[0], out, *self._tables)
+        if self._has_shortcut and not (self.own_words.added or self.own_words.removed):
+            (cut, tables), out = self._shortcut, bytearray(8 * len(text))
+            size = cut(utf_32_le_encode(text, "surrogatepass")[0], out, tables)
             if size:
                 return utf_32_le_decode(out[:size], "surrogatepass")[0].split("\0")
         return split_at(text, self.ends(text))
@@ -120,7 +134,7 @@ class Segmenter:
 
     def posteriors(self, text: str) -> np.ndarray:
         """(len(text), places): the probability of each place for each character."""
-        parts = [self._posteriors(*self.read(piece)) for piece in pieces(text)]
+        parts = [self._posteriors(*self.read(piece)) for piece in self.pieces(text)]
         return np.concatenate([np.empty((0, len(self.placer.places))), *parts])
 
     def _posteriors(self, characters: np.ndarray, gaps: np.ndarray) -> np.ndarray:
@@ -146,23 +160,29 @@ class Segmenter:
 
 
 @njit(cache=True, nogil=True)
-def _cut(text: bytes, out: bytearray, *tables: np.ndarray) -> int:
+def _cut(text: bytes, out: bytearray, tables: tuple[np.ndarray, ...]) -> int:
     """Write UTF-32 `text` to `out` with NULs between words, and return the bytes written.
 
     One call with plain arguments keeps short sentences fast. It returns 0 for text that needs
     the general path: that with a NUL of its own, or perhaps an address.
     """
-    codes, spaced = np.frombuffer(text, np.uint32), np.frombuffer(out, np.uint32)
+    codes = np.frombuffer(text, np.uint32)
     weights, lexicon = PlaceWeights(*tables[2:7]), Lexicon(*tables[7:])
     gaps, has_address = mark_gaps(codes, tables[1])
     if has_address:
         return 0
     scores = score_places(weights, lexicon, pad(codes, tables[0]))
-    ends, size = best_ends(weights.transitions, scores, gaps), 0
+    return _part(codes, best_ends(weights.transitions, scores, gaps), out)
+
+
+@njit(cache=True, nogil=True)
+def _part(codes: np.ndarray, ends: np.ndarray, out: bytearray) -> int:
+    """Splitting one string at NULs is several times faster than slicing out each word."""
+    parted, size = np.frombuffer(out, np.uint32), 0
     for i in range(len(codes)):
         if codes[i] == 0:
             return 0
-        spaced[size] = codes[i]
+        parted[size] = codes[i]
         size += 1 + ends[i]
     return 4 * (size - 1)
 

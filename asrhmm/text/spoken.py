@@ -19,10 +19,8 @@ _MEASURES = (
     *"双对杯瓶碗片篇轮局球款类节层分秒",
     *("小时", "公里", "公斤", "公分", "美元", "厘米", "毫米", "平方", "星期"),
 )
-_UNITS = {
-    "km": "公里", "kg": "公斤", "cm": "厘米", "mm": "毫米", "ml": "毫升", "℃": "摄氏度",
-    "°C": "摄氏度", "°": "度", "㎡": "平方米",
-}  # fmt: skip
+_UNITS = {"km": "公里", "kg": "公斤", "cm": "厘米", "mm": "毫米", "ml": "毫升"}
+_UNITS |= {"℃": "摄氏度", "°C": "摄氏度", "°": "度", "㎡": "平方米"}
 _CURRENCIES = {"$": "美元", "¥": "元", "￥": "元", "€": "欧元", "£": "英镑"}
 
 
@@ -66,7 +64,7 @@ def _clock(match: re.Match[str]) -> str:
 
 def _plain_number(match: re.Match[str]) -> str:
     number, text = match[0], match.string
-    before, after = text[max(match.start() - 1, 0) : match.start()], text[match.end() :][:2]
+    before, after = text[max(match.start() - 1, 0) : match.start()], text[match.end() : match.end() + 2]
     counts = after.startswith(_MEASURES)
     if number.count(".") > 1:
         return "点".join(map(spell_number, number.split(".")))

@@ -95,7 +95,8 @@ def _read_words(lines: Lines) -> Iterator[Sentence]:
 
 def _read_tagged(lines: Lines) -> Iterator[Sentence]:
     for number, line in lines:
-        words, tags, groups, opened = [], [], [], None
+        words: list[str] = []
+        tags, groups, opened = [], [], None
         for token in line.split()[bool(_PARAGRAPH_ID.match(line)) :]:
             match = _TOKEN.fullmatch(token)
             if not match:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -61,6 +61,14 @@ class Evidence:
     held_out: list[Lexicon]
     fold_bounds: np.ndarray  # in characters, at sentence ends
 
+    def stretched(self, lengths: Sequence[int]) -> "Evidence":
+        """For the same corpus with text added after each sentence, which gives these lengths."""
+        return replace(self, fold_bounds=_fold_bounds(np.cumsum(lengths, dtype=np.int64)))
+
+
+def _fold_bounds(sentence_ends: np.ndarray) -> np.ndarray:
+    return np.append(0, sentence_ends)[np.arange(FOLDS + 1) * len(sentence_ends) // FOLDS]
+
 
 def gather(
     alphabet: Alphabet,
@@ -86,8 +94,7 @@ def gather(
             entries
         )
 
-    sentence_ends = np.flatnonzero(gold.characters == BOUNDARY) + 1
-    bounds = np.append(0, sentence_ends)[np.arange(FOLDS + 1) * len(sentence_ends) // FOLDS]
+    bounds = _fold_bounds(np.flatnonzero(gold.characters == BOUNDARY) + 1)
     gold_slots = _find_all(table, gold.word_hashes())
     word_stops = np.flatnonzero(gold.ends) + 1
     uses = _count_uses(table, continues, *gold)

@@ -10,7 +10,7 @@ from asrhmm.text.alphabet import BOUNDARY, OTHER, SPECIALS, Alphabet
 from asrhmm.text.gaps import JOIN
 from asrhmm.text.model import to_symbols
 from asrhmm.text.places import Places
-from asrhmm.text.segmenter import Segmenter, pieces
+from asrhmm.text.segmenter import Segmenter
 from asrhmm.text.spoken import CLOSERS, FINAL_MARKS, spoken_sentences
 from asrhmm.training.text.evidence import Segmented
 
@@ -29,7 +29,7 @@ def as_speech(lines: Iterable[str]) -> list[str]:
 def self_tag(sentences: Sequence[str], segmenter: Segmenter) -> Segmented:
     """Spoken sentences as `segmenter` cuts them, but with each string of digits kept whole."""
     parts = []
-    for piece in pieces("".join(sentence + "\n" for sentence in sentences)):
+    for piece in segmenter.pieces("".join(sentence + "\n" for sentence in sentences)):
         characters, gaps = segmenter.read(piece)
         for digits in _DIGIT_STRING.finditer(piece):
             gaps[digits.start() : digits.end() - 1] = JOIN

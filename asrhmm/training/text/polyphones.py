@@ -1,6 +1,7 @@
 """How words with several readings are read, by Peking University tag. Model-written.
 
-An entry is a word, its reading when no tag matches, then reading:tags for the exceptions.
+An entry is a word, its reading when no tag matches, then reading:tags for the exceptions. The
+tag "name" is for a character inside a name that no dictionary has.
 """
 
 _ENTRIES = """
@@ -28,14 +29,13 @@ _ENTRIES = """
 区 qu1 ou1:nr
 查 cha2 zha1:nr
 任 ren4 ren2:nr
-华 hua2 hua4:nr
 纪 ji4 ji3:nr
 盖 gai4
-乐 le4 yue4:nr,Ng,n
+乐 le4 yue4:Ng,n
 缪 miao4
 翟 zhai2
-燕 yan4 yan1:nr,j,ns,Tg
-宁 ning2 ning4:d,c,nr
+燕 yan4 yan1:j,ns,Tg
+宁 ning2 ning4:d,c
 朝 chao2
 处 chu4 chu3:v,Vg
 传 chuan2 zhuan4:Ng,n
@@ -58,7 +58,7 @@ _ENTRIES = """
 曲 qu3 qu1:nr,a,Ag
 散 san4 san3:a,Ag,Ng
 少 shao3
-舍 she3 she4:Ng,n
+舍 she3 she4:Ng,n,name
 盛 sheng4 cheng2:v
 似 si4
 相 xiang1 xiang4:Ng,n
@@ -102,6 +102,45 @@ _ENTRIES = """
 嘛 ma5
 哪 na3 na5:y
 子 zi3
+阆 lang4
+晟 sheng4
+艮 gen4
+帖 tie3 tie4:q
+蛤 ge2
+剌 la4
+幢 zhuang4
+镐 hao4 gao3:n
+媛 yuan2
+杓 shao2
+隗 wei3
+俟 si4
+藉 jie4
+肖 xiao1
+塞 sai4 sai1:v
+陂 bei1
+隽 jun4
+掺 chan1
+裨 pi2
+纥 he2
+阙 que4
+拽 zhuai4
+葛 ge2 ge3:nr,name
+杠 gang4
+仆 pu2
+蠡 li3
+琢 zhuo2
+覃 qin2
+炔 que1
+湮 yan1
+茜 qian4 xi1:name
+迤 yi3
+刹 sha1 cha4:Ng,n,name
+什 shi2
+卜 bu3
+娜 na4
+挣 zheng4
+尉 wei4
+沈 shen3
 大意 da4_yi4 da4_yi5:a,ad,an
 地道 di4_dao4 di4_dao5:a,ad
 地方 di4_fang1

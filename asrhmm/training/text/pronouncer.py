@@ -19,6 +19,7 @@ _CITATION_TONES = {("一", "yi2"): "yi1", ("一", "yi4"): "yi1", ("不", "bu2"):
 def build_pronouncer(alphabet: Alphabet) -> Pronouncer:
     main = {chr(code): readings_of(chr(code))[:1] for code in pinyin_dict} | {"〇": ("ling2",)}
     usual = {character: readings[0] for character, readings in main.items() if readings}
+    usual |= {word: reading for word, reading in BY_TAG.items() if len(word) == 1}
     known = set(alphabet.characters) & set(usual)
     phrases = {
         word: _choose(word)
@@ -32,7 +33,7 @@ def build_pronouncer(alphabet: Alphabet) -> Pronouncer:
         ):
             if syllable in readings_of(character):
                 counts[f"{character}/{place}"][syllable] += 1
-    by_place = {key: seen.most_common(1)[0][0] for key, seen in counts.items()}
+    by_place = {key: seen.most_common(1)[0][0] for key, seen in counts.items() if seen.total() > 2}
     readings = {key: syllable for key, syllable in by_place.items() if syllable != usual[key[0]]}
     readings |= {
         word: " ".join(reading)

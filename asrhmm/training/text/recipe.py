@@ -33,6 +33,7 @@ from asrhmm.training.text.options import Decoder, Options
 from asrhmm.training.text.pronouncer import build_pronouncer
 from asrhmm.training.text.segmenter import HMM_WEIGHT, Scores, common_pairs, train_scores
 from asrhmm.training.text.textbook import train_textbook
+from asrhmm.training.text.variants import Variants
 from asrhmm.training.text.vocabulary import build_alphabet, count_readings
 
 Report = Callable[[str], None]
@@ -71,6 +72,10 @@ def train_text(
         gold = Segmented.of(_words(cut), alphabet)
         labels, tags = _number_tags(cut)
         evidence = gather(alphabet, gold, tags, word_lists)
+        variants = Variants(cut, chain.from_iterable(word_lists))
+        groups = [[sentence, *variants.of(sentence)] for sentence in cut]
+        evidence = evidence.stretched([sum(len(s.text) + 1 for s in group) for group in groups])
+        varied = list(chain.from_iterable(groups))
         written = written_symbols(gold, alphabet, places)
         estimate = partial(_estimate, alphabet, places, options.order, options.smoothing)
         readings = count_readings({}, {}, alphabet, places)
@@ -78,7 +83,7 @@ def train_text(
         report("Training the segmenter")
         placer: Placer
         if options.segmenter == Decoder.CRF:
-            scores = train_scores(gold, evidence, len(alphabet))
+            scores = train_scores(Segmented.of(_words(varied), alphabet), evidence, len(alphabet))
             placer = WeightPlacer(scores.pack(), evidence.lexicon)
         elif options.segmenter == Decoder.NGRAM:
             ngrams = backoff.pack(estimate([written]))
@@ -115,7 +120,8 @@ def train_text(
             placer = WeightPlacer(scores.with_hmm(model, HMM_WEIGHT).pack(), evidence.lexicon)
         for part in (model, placer, evidence.lexicon, build_pronouncer(alphabet)):
             part.save(draft)
-        _train_labellers(draft, corpus, labels, segmenter, evidence, report)
+        uncut = [sentence for sentence in corpus if not sentence.words]
+        _train_labellers(draft, varied + uncut, labels, segmenter, evidence, report)
 
 
 def mix_text(

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 from numba import njit
@@ -202,7 +203,7 @@ def _trait_numbers(lexicon: Lexicon) -> np.ndarray:
 @njit(cache=True, nogil=True)
 def _word_roles(lexicon: Lexicon, characters: np.ndarray) -> np.ndarray:
     """(n, 3): a character in or beside a known word, its role there, and the word's class."""
-    found = [(0, 0, 0)]
+    found: list[tuple[Any, ...]] = [(0, 0, 0)]
     for start in range(len(characters)):
         key = hashing.extend(hashing.EMPTY, characters[start])
         for last in range(start + 1, len(characters)):
@@ -221,7 +222,7 @@ def _word_roles(lexicon: Lexicon, characters: np.ndarray) -> np.ndarray:
 @njit(cache=True, nogil=True)
 def _pair_words(lexicon: Lexicon, alphabet_size: int) -> np.ndarray:
     """(2, n): the pair keys of the lexicon's two-character words, and their classes."""
-    found = [(pair_key(BOUNDARY, BOUNDARY), 0)]
+    found: list[tuple[Any, ...]] = [(pair_key(BOUNDARY, BOUNDARY), 0)]
     for left in range(alphabet_size):
         key = hashing.extend(hashing.EMPTY, left)
         for right in range(alphabet_size if hashing.find(lexicon.table, key) >= 0 else 0):

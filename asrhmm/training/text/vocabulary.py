@@ -150,5 +150,5 @@ def count_readings(
             rows += [
                 (symbol, syllable, np.log(total / share)) for syllable, share in shares.items()
             ]
-    symbols, syllables, costs = zip(*rows, strict=True)
-    return Readings(np.array(symbols, np.uint16), np.array(syllables), np.array(costs, np.float32))
+    symbols, names, costs = zip(*rows, strict=True)
+    return Readings(np.array(symbols, np.uint16), np.array(names), np.array(costs, np.float32))
