@@ -32,6 +32,10 @@ def train_text(
     base: Annotated[
         str | None, Option(metavar="hybrid|classic|DIR", help="Mix the text into this model.")
     ] = None,
+    acoustic: Annotated[
+        str | None,
+        Option(metavar="hybrid|classic|DIR", help="Add this acoustic model. Default: the base's."),
+    ] = None,
     weight: Annotated[float, Option(help="With --base, the new text's share.")] = 0.4,
     segmenter: Annotated[Decoder, Option(help="What cuts text into words.")] = Options.segmenter,
     order: Annotated[int, Option(help="The n of the n-grams.")] = Options.order,
@@ -53,6 +57,7 @@ def train_text(
     from asrhmm.text.user_words import read_user_words
     from asrhmm.training.text import recipe
     from asrhmm.training.text.corpus import read_corpus, read_raw
+    from asrhmm.training.text.mixing import mix_text
 
     def report(step: str) -> None:
         print(step, file=sys.stderr)
@@ -60,32 +65,42 @@ def train_text(
     files, raw = files or [], raw or []
     if not files and not raw:
         raise BadParameter("give a corpus, or raw text with --raw")
+    if base and not acoustic and (storage.model_folder(base) / "transform").exists():
+        acoustic = base
+    if acoustic:
+        _protect_acoustic_model(output, storage.model_folder(acoustic))
     word_lists = [read_user_words(path, encoding) for path in words or []]
     if base is None:
         options = Options(order, places, smoothing, segmenter, max_ngrams, bits, iterations)
         corpus = [sentence for path in files for sentence in read_corpus(path, format, encoding)]
         texts = [recipe.RawText(read_raw(path, encoding)) for path in raw]
         recipe.train_text(output / "text", corpus, texts, word_lists, options, report)
-        return
+    else:
+        for name in _FIXED_BY_BASE:
+            if context.params[name] != getattr(Options, name, None):
+                raise BadParameter(f"--{name} does not apply with --base")
+        lines = [line for path in [*files, *raw] for line in read_raw(path, encoding)]
+        report("Mixing the text into the model")
+        mix_text(
+            output / "text",
+            storage.text_folder(base),
+            lines,
+            weight=weight,
+            words=[entry for entries in word_lists for entry in entries],
+            max_ngrams=max_ngrams,
+        )
+    if acoustic or (output / "transform").exists():
+        from asrhmm.training.assemble import assemble
 
-    from asrhmm.training.assemble import assemble
-
-    for name in _FIXED_BY_BASE:
-        if context.params[name] != getattr(Options, name, None):
-            raise BadParameter(f"--{name} does not apply with --base")
-    lines = [line for path in [*files, *raw] for line in read_raw(path, encoding)]
-    report("Mixing the text into the model")
-    recipe.mix_text(
-        output / "text",
-        storage.text_folder(base),
-        lines,
-        weight=weight,
-        words=[entry for entries in word_lists for entry in entries],
-        max_ngrams=max_ngrams,
-    )
-    if base in storage.BUNDLED_NAMES or (Path(base) / "transform").exists():
         report("Compiling the graph")
-        assemble(output, acoustic_from=base)
+        assemble(output, acoustic_from=acoustic)
+
+
+def _protect_acoustic_model(output: Path, source: Path) -> None:
+    for part in ("transform", "phones"):
+        own, new = (folder / part / storage.HEADER for folder in (output, source))
+        if own.exists() and own.read_bytes() != new.read_bytes():
+            raise InputError(f"{output}: holds another acoustic model, which would be lost")
 
 
 def export_arpa(

@@ -35,7 +35,7 @@ _TONE_STYLES: dict[str, Callable[[str], str]] = {
     "none": lambda s: s[:-1],
 }
 _SPACE_TAG = "w"
-_SPELLING_PIECE = re.compile(r"(?s).{1,2000}(?:[\n。？！，,.?!]|$)|.{1,2000}[ \n]|.{1,2000}")
+_SPELLING_PIECE = re.compile(r"(?s).{1,2000}(?:[\n。？！，,.?!]|$)|.{1,2000}\S*\s?")
 
 
 class TextAnalyzer:

@@ -34,9 +34,9 @@ _ASCII_RUN = re.compile("[!-~][!-~]{4,}")
 _URL_PART = r"[-\w.~:/?#@!$&*+,;=%]"
 # The look-behinds keep the search linear: a run that failed is not tried again from inside.
 _ADDRESS = re.compile(
-    r"(?<![-\w.+%])[-\w.+%]+@[-\w]+(?:\.[-\w]+)+"
-    r"|(?:(?<![A-Za-z])[A-Za-z]+://|(?<![-\w.])(?:www\.|(?:[-\w]+\.)+[A-Za-z]{2,}(?=[/:]\w)))"
-    rf"(?:{_URL_PART}|\({_URL_PART}*\))*(?<![.,:;!?])",
+    r"(?<![-\w.+%])[-\w.+%]+@[-\w]+(?:\.[-\w]+)++"
+    r"|(?:(?<![A-Za-z])[A-Za-z]+://|(?<![-\w.])(?:www\.|(?:[-\w]+\.)++[A-Za-z]{2,}(?=[/:]\w)))"
+    rf"{_URL_PART}*(?:\({_URL_PART}*\){_URL_PART}*)*(?<![.,:;!?])",
     re.ASCII,
 )
 

@@ -25,7 +25,7 @@ _CURRENCIES = {"$": "美元", "¥": "元", "￥": "元", "€": "欧元", "£": 
 
 
 def split_sentences(text: str) -> list[str]:
-    """Written text, cut after each 。？！；, unless a closing quote or another such mark follows."""
+    """Written text, cut after each 。？！；, unless a closing quote or another mark follows."""
     return _SENTENCE_END.split(text)
 
 
@@ -64,7 +64,10 @@ def _clock(match: re.Match[str]) -> str:
 
 def _plain_number(match: re.Match[str]) -> str:
     number, text = match[0], match.string
-    before, after = text[max(match.start() - 1, 0) : match.start()], text[match.end() : match.end() + 2]
+    before, after = (
+        text[max(match.start() - 1, 0) : match.start()],
+        text[match.end() : match.end() + 2],
+    )
     counts = after.startswith(_MEASURES)
     if number.count(".") > 1:
         return "点".join(map(spell_number, number.split(".")))

@@ -141,6 +141,12 @@ def test_other_files_are_never_replaced(tmp_path, corpus):
     assert (tmp_path / "text" / "notes.txt").read_text() == "mine"
 
 
+def test_an_acoustic_model_is_never_replaced(tmp_path):
+    storage.copy_part(storage.model_folder("classic") / "phones", tmp_path / "phones")
+    with pytest.raises(InputError, match="another acoustic model"):
+        cli.run(["train", "text", str(CORPUS), "--base", "hybrid", "--output", str(tmp_path)])
+
+
 def test_a_damaged_model_is_refused(trained, tmp_path):
     storage.copy_part(trained, tmp_path)
     (tmp_path / "text" / "segmenter" / "pairs.npy").write_bytes(b"")

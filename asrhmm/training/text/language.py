@@ -1,11 +1,11 @@
-"""Prepare text for the character HMM: as speech, cut into words, and as symbols."""
+"""Prepare text for the character HMM: as speech, as words, as symbols and as n-grams."""
 
 import re
 from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from asrhmm.hmm import smoothing
+from asrhmm.hmm import backoff, smoothing
 from asrhmm.text.alphabet import BOUNDARY, OTHER, SPECIALS, Alphabet
 from asrhmm.text.gaps import JOIN
 from asrhmm.text.model import to_symbols
@@ -52,3 +52,23 @@ def fragment_symbols(words: Segmented, places: Places) -> np.ndarray:
     symbols = to_symbols(*words, places)
     symbols[words.characters == BOUNDARY] = smoothing.GAP
     return symbols
+
+
+def estimate_ngrams(
+    alphabet: Alphabet,
+    places: Places,
+    order: int,
+    method: smoothing.Smoothing,
+    symbols: Sequence[np.ndarray],
+) -> list[backoff.Table]:
+    return smoothing.estimate(
+        np.concatenate(symbols),
+        symbol_count=len(alphabet) * len(places),
+        boundary=BOUNDARY * len(places) + places.single,
+        order=order,
+        smoothing=method,
+    )
+
+
+def pruned(tables: list[backoff.Table], size: int | None) -> list[backoff.Table]:
+    return tables if size is None else backoff.prune(tables, size)

@@ -27,6 +27,7 @@ from asrhmm.training.text.crf import Examples, Schedule, train_crf
 from asrhmm.training.text.evidence import Evidence, Segmented
 
 HMM_WEIGHT = 0.25  # of the HMM's log probabilities beside the CRF's scores
+RAW_PAIRS = 200_000  # how many of raw text's commonest pairs get rows of their own
 _SCHEDULE = Schedule(epochs=10, rate=0.3, dropout=0.1, l1=0.02, l2=0.1)
 _TRAIT_VALUES, _LENGTHS, _ROLES = 256, 4, 5
 _FEATURE_BITS = 32

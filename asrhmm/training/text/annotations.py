@@ -1,0 +1,71 @@
+"""From a corpus's tags and entities, which its sentences may or may not have, to their models."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from asrhmm.errors import InputError
+from asrhmm.text.gaps import CUT
+from asrhmm.text.labeller import TAG
+from asrhmm.text.segmenter import Segmenter, split_at
+from asrhmm.training.text import labellers
+from asrhmm.training.text.corpus import Sentence
+from asrhmm.training.text.evidence import Evidence
+
+_MAX_TAGS = 250
+
+
+def all_words(sentences: Sequence[Sentence]) -> list[str]:
+    return [word for sentence in sentences for word in [*(sentence.words or ()), "\n"]]
+
+
+def number_tags(sentences: Sequence[Sentence]) -> tuple[list[str], np.ndarray]:
+    """The tag set, led by "", and the number of each of `all_words`; 0 where there is no tag."""
+    labels = ["", *sorted({tag for sentence in sentences for tag in sentence.tags or ()})]
+    if len(labels) > _MAX_TAGS:
+        raise InputError(f"{len(labels) - 1} different tags; the limit is {_MAX_TAGS - 1}")
+    numbers = {label: number for number, label in enumerate(labels)}
+    tags = (tag for s in sentences for tag in [*(s.tags or [""] * len(s.words or ())), ""])
+    return labels, np.fromiter(map(numbers.__getitem__, tags), np.int64)
+
+
+def train_labellers(
+    folder: Path,
+    corpus: Sequence[Sentence],
+    labels: list[str],
+    segmenter: Segmenter,
+    evidence: Evidence,
+    report: Callable[[str], None],
+) -> None:
+    """Train the tagger and the entity finder, each on the sentences that have its labels."""
+    alphabet = segmenter.alphabet
+    cut = [sentence for sentence in corpus if sentence.words]
+    added = [_cut_around_entities(s, segmenter) for s in corpus if not s.words]
+    if len(labels) == 1 and not any(sentence.entities for sentence in corpus):
+        return
+    sentences = cut + added
+    attributes = labellers.describe_held_out(all_words(sentences), alphabet, evidence)
+    lengths = [len(sentence.words or ()) + 1 for sentence in sentences]
+    has_tags = np.repeat([sentence.tags is not None for sentence in sentences], lengths)
+    has_names = np.repeat([sentence.entities is not None for sentence in sentences], lengths)
+    tags = number_tags(sentences)[1][has_tags]
+    if len(tags):
+        report("Training the tagger")
+        tagger = labellers.train_tagger(attributes[has_tags], tags, labels)
+        tagger.save(folder / "tagger")
+    if any(sentence.entities for sentence in sentences):
+        report("Training the entity finder")
+        if len(tags):
+            attributes[has_tags, TAG] = labellers.cross_tag(attributes[has_tags], tags, labels)
+            attributes[~has_tags, TAG] = tagger.best_tags(attributes[~has_tags], {})
+        names = labellers.entity_labels(sentences)[has_names]
+        labellers.train_entity_finder(attributes[has_names], names).save(folder / "entities")
+
+
+def _cut_around_entities(sentence: Sentence, segmenter: Segmenter) -> Sentence:
+    characters, gaps = segmenter.read(sentence.text)
+    gaps[[edge - 1 for span in sentence.entities or () for edge in span[:2]]] = CUT
+    words = split_at(sentence.text, segmenter.placer.best_ends(characters, gaps))
+    return replace(sentence, words=words)

@@ -1,0 +1,55 @@
+"""Mix a user's raw text into an existing text model."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from asrhmm import storage
+from asrhmm.errors import InputError
+from asrhmm.hmm import backoff, smoothing
+from asrhmm.text.model import TextModel, to_symbols
+from asrhmm.text.placers import WeightPlacer, load_placer
+from asrhmm.text.segmenter import Segmenter
+from asrhmm.text.user_words import UserWord
+from asrhmm.training.text.folder import replacing
+from asrhmm.training.text.language import as_speech, estimate_ngrams, pruned, self_tag
+from asrhmm.training.text.segmenter import HMM_WEIGHT, RAW_PAIRS, Scores, common_pairs
+
+
+def mix_text(
+    folder: Path,
+    base: Path,
+    lines: Sequence[str],
+    *,
+    weight: float = 0.4,
+    words: Sequence[UserWord] = (),
+    max_ngrams: int | None = None,
+) -> None:
+    """Write the text model `base` to `folder`, with raw `lines` making up `weight` of it.
+
+    `words` fix how the new text is cut, which is how the model learns them as words.
+    """
+    if not 0 < weight < 1:
+        raise InputError(f"the weight of the new text must lie between 0 and 1, not {weight}")
+    model, placer = TextModel.load(base), load_placer(base)
+    segmenter = Segmenter(model.alphabet, placer)
+    segmenter.own_words.update(list(words))
+    tagged = self_tag(as_speech(lines), segmenter)
+    if not len(tagged.characters):
+        raise InputError("the new text has nothing that could be spoken")
+    with replacing(folder) as draft:
+        known = backoff.unpack(model.ngrams)
+        symbols = [to_symbols(*tagged, model.places)]
+        order, kneser_ney = len(known) - 1, smoothing.Smoothing.KNESER_NEY
+        new = estimate_ngrams(model.alphabet, model.places, order, kneser_ney, symbols)
+        tables = pruned(backoff.mix([known, new], [1 - weight, weight]), max_ngrams)
+        bits = 16 if len(model.ngrams.low_codes) else 8
+        mixed = replace(model, ngrams=backoff.pack(tables, bits=bits))
+        for part in base.iterdir():
+            if part.name != "language":
+                storage.copy_part(part, draft / part.name)
+        mixed.save(draft)
+        if isinstance(placer, WeightPlacer):
+            scores = Scores.unpack(placer.weights).with_hmm(model, -HMM_WEIGHT)
+            scores = scores.with_pairs(common_pairs(tagged.characters, RAW_PAIRS))
+            replace(placer, weights=scores.with_hmm(mixed, HMM_WEIGHT).pack()).save(draft)

@@ -1,0 +1,283 @@
+"""Measure the text tools and write the tables of docs/text-performance.md.
+
+    python tools/benchmark_text.py DATA [--only accuracy speed options learning] [--cpp FOLDER]
+
+Each table replaces what stands between its <!-- name --> markers in the page.
+"""
+
+import argparse
+import logging
+import os
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import jieba
+import jieba.posseg
+import pypinyin
+import rjieba
+
+import asrhmm
+from asrhmm.hmm.smoothing import Smoothing
+from asrhmm.text.analyzer import TextAnalyzer
+from asrhmm.textfiles import read_lines
+from asrhmm.training.text.corpus import Sentence, read_corpus
+from asrhmm.training.text.options import Decoder, Options
+from asrhmm.training.text.recipe import RawText, train_text
+from asrhmm.training.text.scoring import Matches, score, spans
+
+PAGE = Path(__file__).parent.parent / "docs" / "text-performance.md"
+Row = Sequence[object]
+Cutter = Callable[[str], Sequence[object]]
+
+
+def tagged(data: Path, name: str) -> list[Sentence]:
+    return read_corpus(next(data.glob(f"text/tagged/{name}.*")))
+
+
+def raw(data: Path, name: str) -> list[str]:
+    return read_lines(next(data.glob(f"text/raw/*/{name}.*")))
+
+
+def word_f1(cut: Callable[[str], Iterable[str]], corpus: Sequence[Sentence]) -> str:
+    matches = Matches()
+    for sentence in corpus:
+        matches.add(spans(cut(sentence.text)), spans(sentence.words or ()))
+    return f"{matches.f1:.1f}"
+
+
+def accuracy(data: Path) -> Iterator[Row]:
+    analyzer = TextAnalyzer()
+    yield "Measure", "Corpus", "Precision", "Recall", "F1", "Out-of-vocabulary recall", "jieba's F1"
+
+    def cells(matches: Matches) -> list[str]:
+        return [f"{value:.1f}" for value in (matches.precision, matches.recall, matches.f1)]
+
+    for name in ("pku-test", "gsdsimp-test", "pd1998-test"):
+        corpus, known = tagged(data, name), None
+        if name == "pku-test":
+            known = set(read_lines(data / "text/tagged/pku-training-words.txt.xz"))
+        scores = score(analyzer, corpus, known)
+        unknown = f"{scores.unknown_words.recall:.1f}"
+        yield "Words", name, *cells(scores.words), unknown, word_f1(jieba.lcut, corpus)
+    yield "Words with their tags", name, *cells(scores.tagged_words), "", ""
+    yield "Tag accuracy on gold words", name, "", "", f"{scores.tag_accuracy:.1f}", "", ""
+    for kind in ("all", "PER", "LOC", "ORG"):
+        yield f"Entities, {kind}", name, *cells(scores.entities[kind]), "", ""
+
+
+def pinyin(data: Path, cpp: Path | None) -> Iterator[Row]:
+    yield "Task", "Right, %", "pypinyin"
+    if cpp:
+        right = [0, 0]
+        pairs = list(zip(read_lines(cpp / "test.sent"), read_lines(cpp / "test.lb"), strict=True))
+        for line, label in pairs:
+            at, text = line.index("▁"), line.replace("▁", "")
+            theirs = pypinyin.lazy_pinyin(
+                text, pypinyin.Style.TONE3, list, neutral_tone_with_five=True
+            )
+            items = asrhmm.pinyin(text, "numbers")
+            ours = [s for item in items for s in ([item] if item not in text else item)]
+            right[0] += ours[at] == label.replace("u:", "v")
+            right[1] += theirs[at] == label.replace("u:", "v")
+        yield "Polyphones, CPP's test set", *(f"{100 * n / len(pairs):.1f}" for n in right)
+    sentences = (s.text for s in tagged(data, "pd1998-test"))
+    clauses = [clause for text in sentences for clause in re.findall("[一-鿿]{4,}", text)]
+    for tones, name in (("numbers", "with"), ("none", "without")):
+        back = (asrhmm.from_pinyin(" ".join(asrhmm.pinyin(c, tones))) for c in clauses)
+        same = [
+            a == b for pair in zip(clauses, back, strict=True) for a, b in zip(*pair, strict=True)
+        ]
+        yield f"Characters from pinyin {name} tones", f"{100 * sum(same) / len(same):.1f}", ""
+
+
+def rates(cutters: Sequence[Cutter], lines: Sequence[str], rounds: int = 3) -> list[float]:
+    """Millions of characters per CPU second. The tools take turns, and each keeps its best."""
+    best = [float("inf")] * len(cutters)
+    for _ in range(rounds):
+        for index, cut in enumerate(cutters):
+            cut(lines[0][:100])
+            start = time.process_time()
+            for line in lines:
+                cut(line)
+            best[index] = min(best[index], time.process_time() - start)
+    return [sum(map(len, lines)) / seconds / 1e6 for seconds in best]
+
+
+def command(code: str, *arguments: object) -> tuple[float, int]:
+    """The CPU seconds and peak megabytes of a new Python process. Linux only."""
+    # ru_maxrss would include this process's own memory, which the child has before its exec.
+    at_exit = "lambda: print(open('/proc/self/status').read(), file=sys.stderr)"
+    code = f"import atexit, sys\natexit.register({at_exit})\n{code}"
+    before = sum(os.times()[2:4])
+    child = subprocess.run(
+        [sys.executable, "-c", code, *map(str, arguments)],
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.PIPE,
+        text=True,
+        check=True,
+    )
+    return sum(os.times()[2:4]) - before, int(child.stderr.split("VmHWM:")[1].split()[0]) >> 10
+
+
+def speed(data: Path) -> Iterator[Row]:
+    news, talk = raw(data, "news-society")[:6000], raw(data, "tatoeba")[:20000]
+    yield "Python, million characters per CPU second", "asrhmm", "rjieba", "jieba"
+    cutters: list[Cutter] = [asrhmm.segment, rjieba.cut, jieba.lcut]
+    for name, lines in (("news paragraphs", news), ("short sentences", talk)):
+        mean = sum(map(len, lines)) // len(lines)
+        yield (
+            f"`segment`, {name} (mean {mean} characters)",
+            *(f"{r:.2f}" for r in rates(cutters, lines)),
+        )
+    yield (
+        "`segment`, all the news in one call",
+        *(f"{r:.2f}" for r in rates(cutters, ["\n".join(news)])),
+    )
+    taggers: list[Cutter] = [asrhmm.tag, rjieba.tag, jieba.posseg.lcut]
+    for name, lines in (("news paragraphs", news[:1500]), ("short sentences", talk[:8000])):
+        yield f"`tag`, {name}", *(f"{r:.2f}" for r in rates(taggers, lines, 2))
+    for name in ("entities", "pinyin"):
+        yield (
+            f"`{name}`, news paragraphs",
+            f"{rates([getattr(asrhmm, name)], news[:1500])[0]:.2f}",
+            "",
+            "",
+        )
+
+
+def commands(data: Path) -> Iterator[Row]:
+    ours = ["from asrhmm.cli import main; main()"]
+    script = (
+        "import rjieba, sys\nfor line in open(sys.argv[1]): print(' '.join(rjieba.cut(line[:-1])))"
+    )
+    names = ("society", "finance", "tech", "sport")
+    text = "\n".join(line for name in names for line in raw(data, f"news-{name}")) + "\n"
+    yield "Command", "Input", "CPU s", "Peak MB"
+    with tempfile.TemporaryDirectory() as scratch:
+        size = f"{len(text.encode()) / 1e6:.0f} MB"
+        inputs = {
+            "one sentence": "我喜欢看电影\n",
+            f"{size} of news": text,
+            "the same as one line": "".join(text.split()) + "\n",
+        }
+        path = Path(scratch) / "input.txt"
+        for name, content in inputs.items():
+            path.write_text(content, "utf-8")
+            runs = {
+                "`asrhmm segment`": [*ours, "segment"],
+                "a script around rjieba": [script],
+            }
+            if "line" not in name:
+                runs["`asrhmm tag`"] = [*ours, "tag"]
+            for tool, arguments in runs.items():
+                seconds, megabytes = min(
+                    command(*arguments, path) for _ in range(2 if "MB" not in name else 1)
+                )
+                yield tool, name, f"{seconds:.2f}", megabytes
+
+
+def maximum_matching(corpus: Sequence[Sentence]) -> tuple[Callable[[str], Iterator[str]], int]:
+    """The baseline, with the same folding of digits and widths as the models, and its bytes."""
+    fold = str.maketrans("0123456789０１２３４５６７８９．％", "0" * 20 + ".%")
+    words = {word.translate(fold) for sentence in corpus for word in sentence.words or ()}
+
+    def cut(text: str) -> Iterator[str]:
+        text, start = text.translate(fold), 0
+        while start < len(text):
+            size = next((n for n in range(12, 1, -1) if text[start : start + n] in words), 1)
+            yield text[start : start + size]
+            start += size
+
+    return cut, len("\n".join(words).encode())
+
+
+def trained(data: Path, corpus: Sequence[Sentence], lines: Sequence[str], options: Options) -> Row:
+    """A model's megabytes, F1 on the two test sets, and perplexity."""
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch) / "text"
+        words_only = [Sentence(sentence.text, sentence.words) for sentence in corpus]
+        train_text(folder, words_only, [RawText(lines)] if lines else [], options=options)
+        parts = {
+            Decoder.CRF: ["language", "segmenter", "lexicon"],
+            Decoder.NGRAM: ["language"],
+            Decoder.TEXTBOOK: ["segmenter"],
+        }[options.segmenter]
+        size = sum(file.stat().st_size for part in parts for file in (folder / part).iterdir())
+        analyzer = TextAnalyzer(scratch)
+        f1 = [
+            word_f1(analyzer.segment, tagged(data, name)) for name in ("pku-test", "gsdsimp-test")
+        ]
+        perplexity = analyzer.perplexity("\n".join(s.text for s in tagged(data, "pd1998-test")))
+    return f"{size / 1e6:.1f}", *f1, f"{perplexity:.0f}"
+
+
+MODEL_COLUMNS = "MB", "F1, pku-test", "F1, gsdsimp-test", "Perplexity"
+TRIGRAM = Options(order=3, segmenter=Decoder.NGRAM)
+TEXTBOOK = Options(order=1, segmenter=Decoder.TEXTBOOK)
+
+
+def options(data: Path) -> Iterator[Row]:
+    corpus = tagged(data, "pd1998-train")
+    yield "Model", *MODEL_COLUMNS
+    cut, size = maximum_matching(corpus)
+    f1 = [word_f1(cut, tagged(data, name)) for name in ("pku-test", "gsdsimp-test")]
+    yield "Forward maximum matching", f"{size / 1e6:.1f}", *f1, ""
+    rows = {"`--segmenter textbook`": TEXTBOOK}
+    rows["`--segmenter textbook --places 6`"] = replace(TEXTBOOK, places=6)
+    rows["`--segmenter ngram --order 3`"] = TRIGRAM
+    changes = [("order", n) for n in (1, 2, 4)] + [("places", 6), ("bits", 8)]
+    changes += [("smoothing", s) for s in Smoothing if s != TRIGRAM.smoothing]
+    changes += [("max_ngrams", n) for n in (500_000, 200_000)]
+    for name, value in changes:
+        rows[f"… with `--{name.replace('_', '-')} {value}`"] = replace(TRIGRAM, **{name: value})
+    rows["The defaults: `--segmenter crf --order 4`"] = Options()
+    for name, settings in rows.items():
+        yield name, *trained(data, corpus, [], settings)
+
+
+def learning(data: Path) -> Iterator[Row]:
+    corpus, lines = tagged(data, "pd1998-train"), raw(data, "news-politics")
+    yield "Model", "Segmented paragraphs", "Raw text", *MODEL_COLUMNS[1:]
+    runs = [
+        ("textbook", TEXTBOOK, 0, "Baum-Welch"),
+        ("textbook, six places", replace(TEXTBOOK, places=6), 0, "Baum-Welch"),
+        ("textbook", TEXTBOOK, 100, ""),
+        ("textbook", TEXTBOOK, 100, "Baum-Welch"),
+        ("textbook", TEXTBOOK, len(corpus), "Baum-Welch"),
+        ("trigram", TRIGRAM, 1000, ""),
+        ("trigram", TRIGRAM, 1000, "self-training"),
+        ("trigram", TRIGRAM, len(corpus), "self-training"),
+        ("the defaults", Options(), len(corpus), "self-training"),
+    ]
+    for name, settings, count, method in runs:
+        figures = trained(data, corpus[:count], lines if method else [], settings)[1:]
+        yield name, f"{count:,}", method or "none", *figures
+
+
+def publish(name: str, rows: Iterable[Row]) -> None:
+    lines = []
+    for row in rows:
+        lines.append("| " + " | ".join(map(str, row)) + " |")
+        print(lines[-1], flush=True)
+    table = "\n".join([lines[0], "|---" * len(row) + "|", *lines[1:]])
+    before, _, after = PAGE.read_text("utf-8").split(marker := f"<!-- {name} -->")
+    PAGE.write_text(f"{before}{marker}\n{table}\n{marker}{after}", "utf-8")
+
+
+if __name__ == "__main__":
+    tables = {table.__name__: table for table in (commands, accuracy, speed, options, learning)}
+    tables["pinyin"] = lambda data: pinyin(data, arguments.cpp)
+    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--only", nargs="+", choices=tables, default=list(tables))
+    parser.add_argument("--cpp", type=Path, help="the data folder of github.com/kakaobrain/g2pM")
+    arguments = parser.parse_args()
+    jieba.setLogLevel(logging.WARNING)
+    for name in arguments.only:
+        publish(name, tables[name](arguments.data))
