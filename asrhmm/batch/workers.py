@@ -1,5 +1,6 @@
 """Run a job over recordings: in this process, on this machine's cores, or on a Dask cluster."""
 
+import math
 import os
 import signal
 import socket
@@ -113,11 +114,14 @@ def _ignoring_ctrl_c() -> Iterator[None]:
 
 def _start_worker(lifeline: Connection) -> None:
     """A worker leaves, even in mid-file, as soon as its parent closes the line or dies."""
+    from joblib.externals.loky import process_executor
 
     def leave_with_parent() -> None:
         wait([lifeline])
         os._exit(0)
 
+    # loky would take a loaded model for a leak and restart the worker; it has no public switch.
+    process_executor._MEMORY_LEAK_CHECK_DELAY = math.inf
     threading.Thread(target=leave_with_parent, daemon=True).start()
     runtime.announce_compilation()
 
