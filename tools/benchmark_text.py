@@ -23,7 +23,7 @@ import pypinyin
 import rjieba
 
 import asrhmm
-from asrhmm.hmm.smoothing import Smoothing
+from asrhmm.hmm.methods import Smoothing
 from asrhmm.text.analyzer import TextAnalyzer
 from asrhmm.textfiles import read_lines
 from asrhmm.training.text.corpus import Sentence, read_corpus

@@ -4,6 +4,16 @@
 has them for the higher-order models of `ngram`.
 """
 
-from asrhmm.hmm.discrete import HMM, Counts
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from asrhmm.hmm.discrete import HMM, Counts
 
 __all__ = ["HMM", "Counts"]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module("asrhmm.hmm.discrete"), name)

@@ -6,22 +6,15 @@ list, are parted by GAP, which is not counted at all.
 """
 
 from collections.abc import Iterator
-from enum import StrEnum
 
 import numpy as np
 
 from asrhmm.hmm.backoff import SYMBOL_BITS, Table, empty_history, fit_backoffs, new_table
+from asrhmm.hmm.methods import Smoothing
 
 GAP = 0xFFFF
 _RECURRENCE_DISCOUNT = 0.75  # what is seen once is seen about 0.25 times in as much new text
 _GOOD_TURING_LIMIT = 5  # larger counts are reliable as they stand
-
-
-class Smoothing(StrEnum):
-    ADD_ONE = "add-one"
-    GOOD_TURING = "good-turing"  # Good-Turing discounts, interpolated with the order below
-    BACK_OFF = "back-off"  # Katz: the same discounts, the order below for unseen n-grams only
-    KNESER_NEY = "kneser-ney"  # interpolated and modified (Chen and Goodman)
 
 
 def estimate(

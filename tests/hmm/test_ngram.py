@@ -6,7 +6,8 @@ import pytest
 
 from asrhmm.hmm import backoff, lattice, ngram
 from asrhmm.hmm.arpa import write_arpa
-from asrhmm.hmm.smoothing import GAP, Smoothing, estimate
+from asrhmm.hmm.methods import Smoothing
+from asrhmm.hmm.smoothing import GAP, estimate
 
 SIZE = 12
 EVERY = np.arange(SIZE, dtype=np.uint16)

@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from asrhmm.hmm import backoff, smoothing
+from asrhmm.hmm.methods import Smoothing
 from asrhmm.text.alphabet import BOUNDARY, OTHER, SPECIALS, Alphabet
 from asrhmm.text.gaps import JOIN
 from asrhmm.text.model import to_symbols
@@ -58,7 +59,7 @@ def estimate_ngrams(
     alphabet: Alphabet,
     places: Places,
     order: int,
-    method: smoothing.Smoothing,
+    method: Smoothing,
     symbols: Sequence[np.ndarray],
 ) -> list[backoff.Table]:
     return smoothing.estimate(

@@ -6,7 +6,8 @@ from pathlib import Path
 
 from asrhmm import storage
 from asrhmm.errors import InputError
-from asrhmm.hmm import backoff, smoothing
+from asrhmm.hmm import backoff
+from asrhmm.hmm.methods import Smoothing
 from asrhmm.text.model import TextModel, to_symbols
 from asrhmm.text.placers import WeightPlacer, load_placer
 from asrhmm.text.segmenter import Segmenter
@@ -40,7 +41,7 @@ def mix_text(
     with replacing(folder) as draft:
         known = backoff.unpack(model.ngrams)
         symbols = [to_symbols(*tagged, model.places)]
-        order, kneser_ney = len(known) - 1, smoothing.Smoothing.KNESER_NEY
+        order, kneser_ney = len(known) - 1, Smoothing.KNESER_NEY
         new = estimate_ngrams(model.alphabet, model.places, order, kneser_ney, symbols)
         tables = pruned(backoff.mix([known, new], [1 - weight, weight]), max_ngrams)
         bits = 16 if len(model.ngrams.low_codes) else 8

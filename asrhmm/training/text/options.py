@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from asrhmm.errors import InputError
-from asrhmm.hmm.smoothing import Smoothing
+from asrhmm.hmm.methods import Smoothing
 
 MAX_ORDER = 6
 
