@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 from asrhmm import storage
 from asrhmm.decoder.model import Model
-from asrhmm.decoder.slots import FIRST_MARKER
 from asrhmm.errors import InputError, ModelError
 from asrhmm.graph.arrays import Graph
 from asrhmm.graph.grammar import Grammar
 from asrhmm.graph.lexicon import Pronunciations
+from asrhmm.graph.slots import FIRST_MARKER
 
 CHARACTER_COST = 1.0  # or a repeating rule would match every noise with another word
 _UNLIKELIEST_READING = 6.0

@@ -16,9 +16,9 @@ from asrhmm.decoder.reading import Reader, Span, spoken
 from asrhmm.decoder.rescoring import Rescorer, Trie
 from asrhmm.decoder.results import Result, Word, result
 from asrhmm.decoder.search import Search
-from asrhmm.decoder.slots import interpret
 from asrhmm.decoder.tokens import Pruning
 from asrhmm.decoder.traceback import Lattice
+from asrhmm.graph.slots import interpret
 
 # A grammar has few paths, and the right one may have to outlive a badly heard syllable.
 _PHRASE_PRUNING = Pruning(beam=40, max_tokens=4000, history_beam=16, max_histories=1)

@@ -1,17 +1,17 @@
 """A grammar's rules unfolded into a finite acceptor of characters and markers.
 
 Every step is counted, and nothing is determinised, so a grammar that would explode is refused in
-about the time that the largest allowed one takes. decoder/slots.py describes the labels.
+about the time that the largest allowed one takes. graph/slots.py describes the labels.
 """
 
 import heapq
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 
-from asrhmm.decoder.slots import FIRST_MARKER, TAG_END, TAG_START, WORD_END
 from asrhmm.errors import InputError
 from asrhmm.graph.jsgf import Choice, Expansion, Reference, Repeated, Series, Tagged, Word
 from asrhmm.graph.rules import Module
+from asrhmm.graph.slots import FIRST_MARKER, TAG_END, TAG_START, WORD_END
 from asrhmm.graph.wordings import wordings
 
 MOST_STEPS = 1_000_000  # about 80,000 phrases of eight characters

@@ -11,10 +11,10 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from asrhmm.decoder.slots import FIRST_MARKER
 from asrhmm.errors import InputError
 from asrhmm.graph import rules
 from asrhmm.graph.acceptor import START, Acceptor, unfold
+from asrhmm.graph.slots import FIRST_MARKER
 
 if TYPE_CHECKING:
     from pynini import Fst
@@ -33,7 +33,7 @@ class Grammar:
         """An epsilon-free acceptor, weighted in nats and not always deterministic.
 
         Its labels are the code points of simplified characters and of A to Z, and the markers of
-        decoder/slots.py. No cycle is made of markers alone.
+        graph/slots.py. No cycle is made of markers alone.
         """
         from asrhmm.graph.openfst import pynini
 

@@ -4,10 +4,10 @@ import re
 
 import pytest
 
-from asrhmm.decoder.slots import FIRST_MARKER, interpret
 from asrhmm.errors import InputError
 from asrhmm.graph import acceptor
 from asrhmm.graph.grammar import read_grammar
+from asrhmm.graph.slots import FIRST_MARKER, interpret
 from asrhmm.text.spoken import spell_number
 
 pytest.importorskip("pynini")
