@@ -12,8 +12,9 @@ import os
 from importlib import import_module
 from pathlib import Path
 
-from asrhmm.runtime import ONE_THREAD
 from benchmarks.page import publish
+
+from asrhmm.runtime import ONE_THREAD
 
 TABLES = {
     "accuracy": ("error_rates", "no_speech", "punctuation", "confidence"),

@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
-from scipy.special import log_softmax
+from scipy.special import softmax
 
 from asrhmm import storage
 from asrhmm.acoustic.affine import RowStatistics, best_transform, row_statistics
@@ -20,11 +20,11 @@ from asrhmm.acoustic.phones import SILENCE
 from asrhmm.acoustic.topology import CENTRE, Topology
 from asrhmm.acoustic.transcript import TranscriptHmm
 from asrhmm.errors import ModelError
-from asrhmm.hmm.sparse import best_path, occupancies
+from asrhmm.hmm.sparse import best_path
 
 _PRIOR_FRAMES = 600.0  # with less speech than this, fMLLR stays nearer to the identity
 _SILENCE_STRIDE = 10  # a little silence keeps the map from turning pauses into speech
-_STEPS, _STEP_SIZE, _STIFFNESS = 30, 0.1, 30.0
+_STEPS, _STIFFNESS = 60, 2.0
 
 
 class Example(NamedTuple):
@@ -80,15 +80,14 @@ def fmllr_statistics(
     """Of the features as they are, aligned as `affine` maps them."""
     size = gaussians.means.shape[1]
     total = RowStatistics(0.0, np.zeros((size, size + 1, size + 1)), np.zeros((size, size + 1)))
-    for features, syllables in examples:
-        frames, transcript = mapped(features, affine), TranscriptHmm.build(topology, syllables)
-        weight, path = best_path(transcript.hmm, gaussians.score(frames, transcript.pdfs))
-        if weight > -np.inf:
-            contexts = transcript.contexts[path]
-            kept = (contexts[:, CENTRE] != SILENCE) | (np.arange(len(path)) % _SILENCE_STRIDE == 0)
-            chosen = gaussians.likeliest(frames[kept], topology.pdfs(contexts[kept]))
-            targets = gaussians.means[chosen], gaussians.variances[chosen]
-            total = total.plus(row_statistics(_with_ones(features[kept]), *targets))
+    for example in examples:
+        contexts = _aligned(gaussians, topology, example, affine)
+        is_sampled = np.arange(len(contexts)) % _SILENCE_STRIDE == 0
+        kept = np.flatnonzero((contexts[:, CENTRE] != SILENCE) | is_sampled)
+        frames = example.features[kept]
+        chosen = gaussians.likeliest(mapped(frames, affine), topology.pdfs(contexts[kept]))
+        targets = gaussians.means[chosen], gaussians.variances[chosen]
+        total = total.plus(row_statistics(_with_ones(frames), *targets))
     return total
 
 
@@ -105,25 +104,34 @@ def fmllr(gaussians: Gaussians, statistics: RowStatistics) -> np.ndarray:
 def _layer_change(
     gaussians: Gaussians, topology: Topology, examples: Sequence[Example]
 ) -> np.ndarray:
-    """Descend the full-sum loss of the transcripts, held near to no change by a spring."""
-    inputs = [_with_ones(example.features) for example in examples]
-    scores = [gaussians.score(example.features) for example in examples]
-    transcripts = [TranscriptHmm.build(topology, example.syllables) for example in examples]
-    stiffness = _STIFFNESS * np.mean([(x**2).sum(axis=1).mean() for x in inputs]) / 100
-    change = np.zeros((gaussians.pdf_count, inputs[0].shape[1]), np.float32)
-    velocity = np.zeros_like(change)
+    """Descend the cross-entropy of the aligned phones, held near to no change by a spring.
+
+    The blank is left out: its balance with the phones is tuned for the search, and is no speaker's.
+    """
+    aligned = [_aligned(gaussians, topology, example, NO_PROFILE.affine) for example in examples]
+    frames = np.concatenate([e.features[: len(c)] for e, c in zip(examples, aligned, strict=True)])
+    pdfs = topology.pdfs(np.concatenate(aligned))
+    frames, pdfs = frames[pdfs != SILENCE], pdfs[pdfs != SILENCE]
+    inputs, scores = _with_ones(frames), gaussians.score(frames)
+    scores[:, SILENCE] = -np.inf
+    stiffness = _STIFFNESS * (inputs**2).sum(axis=1).mean()
+    step = 1 / (stiffness + np.linalg.norm(inputs, 2) ** 2 / 20)
+    change = np.zeros((gaussians.pdf_count, inputs.shape[1]), np.float32)
     for _ in range(_STEPS):
-        gradient = stiffness * change
-        for x, base, transcript in zip(inputs, scores, transcripts, strict=True):
-            heard = log_softmax(base + x @ change.T, axis=1)
-            weight, said = occupancies(transcript.hmm, heard[:, transcript.pdfs])
-            if weight > -np.inf:
-                excess = np.exp(heard)
-                excess[:, transcript.pdfs] -= said
-                gradient += excess.T @ x
-        velocity = 0.7 * velocity - _STEP_SIZE / stiffness * gradient
-        change += velocity
+        excess = softmax(scores + inputs @ change.T, axis=1)
+        excess[np.arange(len(pdfs)), pdfs] -= 1
+        change -= step * (excess.T @ inputs + stiffness * change)
     return change.astype(np.float16)
+
+
+def _aligned(
+    gaussians: Gaussians, topology: Topology, example: Example, affine: np.ndarray
+) -> np.ndarray:
+    """Each frame's context, or none at all if the transcript cannot fit."""
+    transcript = TranscriptHmm.build(topology, example.syllables)
+    scores = gaussians.score(mapped(example.features, affine), transcript.pdfs)
+    weight, path = best_path(transcript.hmm, scores)
+    return transcript.contexts[path if weight > -np.inf else path[:0]]
 
 
 def _with_ones(frames: np.ndarray) -> np.ndarray:

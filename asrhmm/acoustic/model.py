@@ -49,4 +49,4 @@ def save_phones(folder: Path, gaussians: Gaussians, topology: Topology) -> None:
 def load_phones(folder: Path) -> tuple[Gaussians, Topology]:
     part = storage.load(folder, "phone HMMs")
     gaussians = Gaussians(*(part.arrays.pop(field.name) for field in fields(Gaussians)))
-    return gaussians, Topology(**part.arrays, **part.settings)
+    return gaussians, Topology(**part.arrays, **part.settings)  # type: ignore[arg-type]

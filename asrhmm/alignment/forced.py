@@ -39,7 +39,7 @@ def force(
     sounding = phones != SILENCE
     units, phones = path[sounding] // topology.states, phones[sounding]
     firsts, lasts = _runs(units)
-    seconds = frames[sounding] * tuning.frame_seconds
+    seconds = frames[sounding] * tuning.frame_seconds - tuning.lead
     starts, ends = seconds[firsts], seconds[lasts] + tuning.frame_seconds
     owners = np.repeat(np.arange(len(syllables)), [len(part) for part in syllables])
     owners = owners[units[firsts] // UNITS]
@@ -47,7 +47,7 @@ def force(
     times = np.column_stack([starts[opening], ends[closing]])
     labelled: list[list[Word]] = [[] for _ in syllables]
     if topology.blank_inside_syllables:
-        times += -tuning.lead, tuning.tail
+        times[:, 1] += tuning.lead + tuning.tail
     else:
         for owner, phone, start, end in zip(owners, phones[firsts], starts, ends, strict=True):
             labelled[owner].append(

@@ -49,8 +49,17 @@ def draw(alignment: Alignment, blocks: Iterable[np.ndarray], path: Path, start: 
             colour = "#dbe9f6" if label.confidence else "#f6c8c8"
             axes.axvspan(label.start, label.end, facecolor=colour, edgecolor="gray")
             text = label.text if font else " ".join(lazy_pinyin(label.text))
-            style = {"fontsize": 7 if name == "phones" else 12, "family": font, "parse_math": False}
-            axes.text((label.start + label.end) / 2, 0.5, text, style, ha="center", va="center")
+            style = {"fontsize": 8, "rotation": 90} if name == "phones" else {"fontsize": 12}
+            axes.text(
+                (label.start + label.end) / 2,
+                0.5,
+                text,
+                style,
+                family=font,
+                parse_math=False,
+                ha="center",
+                va="center",
+            )
     rows[-1].set_xlabel("seconds")
     figure.savefig(path, dpi=110)
 

@@ -6,7 +6,7 @@ unvoiced frames and the correlation says how far to trust it.
 
 import numpy as np
 
-from asrhmm.compiled import vectorised
+from asrhmm.compiled import Cost, vectorised
 
 DECISION_LAG = 6  # frames seen after a frame before its pitch is decided
 HISTORY = 288  # samples needed before each frame: the longest period, and the filter
@@ -114,7 +114,7 @@ def _correlate(signal: np.ndarray, peak_energy: np.ndarray, correlations: np.nda
 
 
 @vectorised
-def _cheapest(costs: np.ndarray, extra: np.ndarray, extra_weight: float) -> int:
+def _cheapest(costs: np.ndarray, extra: np.ndarray, extra_weight: Cost) -> int:
     best, best_cost = 0, np.inf
     for index in range(len(costs)):
         cost = costs[index] + extra_weight * extra[index]

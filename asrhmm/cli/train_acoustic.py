@@ -24,7 +24,9 @@ def train_acoustic(
     ] = None,
     states: Annotated[int, Option(min=200, help="Tied states; more suit more speech.")] = 2400,
     gaussians: Annotated[int, Option(min=400, help="More are slower to decode.")] = 22000,
-    mmi_passes: Annotated[int, Option(min=0, help="Of discriminative training.")] = 1,
+    mmi: Annotated[
+        bool, Option(help="End with discriminative training; it triples the time.")
+    ] = True,
     jobs: Jobs = 1,
     scheduler: Annotated[
         str | None, Option(metavar="ADDRESS", help="A Dask cluster that shares these folders.")
@@ -35,7 +37,7 @@ def train_acoustic(
     from asrhmm.training.acoustic.run import train_classic
 
     utterances = [utterance for path in corpora for utterance in _read(path, "train")]
-    recipe = Recipe(states=states, gaussians=gaussians, mmi_passes=mmi_passes)
+    recipe = Recipe(states=states, gaussians=gaussians, discriminative=mmi)
     held_out = _read(dev, "dev") if dev else []
     train_classic(
         utterances, output, recipe, dev=held_out, jobs=jobs, scheduler=scheduler, say=_say

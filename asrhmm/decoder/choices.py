@@ -26,14 +26,14 @@ class Choices:
         if words is None:
             return OwnWords()
         if isinstance(words, str | os.PathLike):
-            return self._words(words, _content(Path(words)))
+            return self._words(Path(words), _content(Path(words)))
         return self._words(tuple(words), None)
 
     def grammar(self, source: str | os.PathLike[str] | Sequence[str]) -> GrammarGraph:
         from asrhmm.graph.grammar import read_grammar
 
         if isinstance(source, str | os.PathLike):
-            return self._grammars(source, read_grammar(source).fingerprint)
+            return self._grammars(os.fspath(source), read_grammar(source).fingerprint)
         return self._grammars(tuple(source), None)
 
     def _compile_words(self, words: Words, _content: bytes | None) -> OwnWords:

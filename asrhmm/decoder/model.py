@@ -59,7 +59,7 @@ class Model:
         return self.sources[:2]
 
     def syllables(self, words: Iterable[str]) -> list[np.ndarray]:
-        """Rows (initial, final) of each character's likeliest reading; none if it has no reading."""
+        """Rows (initial, final) of each character's likeliest reading, if it has any."""
         symbols = (symbol for word in words for symbol in self.text.word_symbols(word).tolist())
         ways = (self.lexicon.get(symbol, {(): 0.0}) for symbol in symbols)
         readings = (min(options, key=options.__getitem__) for options in ways)

@@ -100,7 +100,7 @@ def _labelled(ways: Pronunciations) -> list[_Reading]:
 
 
 def _trie(entries: Iterable[tuple[float, tuple[int, ...], int, int]]) -> Trie:
-    """Entries come cheapest first, so each node has charged the least that a word below it costs."""
+    """Entries come cheapest first, so a node has charged the least that a word below it costs."""
     children: dict[tuple[int, int], int] = {}
     charged = [0.0]
     edges = []

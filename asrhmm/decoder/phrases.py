@@ -76,7 +76,7 @@ class Phrases:
         return lattice if lattice and self._fit(lattice) >= 0 else None
 
     def _fit(self, phrases: Lattice) -> float:
-        """1 if the best phrase sounds as good as free speech does, and below 0 if it is no match."""
+        """1 if the best phrase sounds as good as free speech, and below 0 if it is no match."""
         free = self.search.unfinished_lattice()
         free_labels = free.best_path()["label"]
         length = len(spoken(phrases.best_path()))

@@ -6,6 +6,7 @@ tiny Viterbi chooses the mark after each, now knowing how long each pause was.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 
@@ -34,7 +35,7 @@ class Punctuator:
     def punctuate(
         self, words: Sequence[Word], *, is_pause: bool, is_last: bool
     ) -> tuple[Word, ...]:
-        pauses = [after.start - word.end for word, after in zip(words, words[1:], strict=False)]
+        pauses = [after.start - word.end for word, after in pairwise(words)]
         costs = np.zeros((len(words), len(_CHOICES)))
         costs[:-1, 1:] = np.interp(pauses, _PAUSES, _PAUSE_COSTS)[:, None]
         costs[:-1, _ENDS_SENTENCE] += _STOP_INSIDE_COST

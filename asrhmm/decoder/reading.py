@@ -72,7 +72,7 @@ class Reader(NamedTuple):
         )
 
     def _posteriors(self, lattice: Lattice, path: np.ndarray) -> np.ndarray:
-        """For each link, the share of paths that have its character nearer to it than to another."""
+        """For each link, the share of paths that have its character at about its time."""
         if not len(path):
             return np.zeros(0)
         shares = lattice.posteriors(self.tuning.posterior_scale)[lattice.links["start"] != NONE]

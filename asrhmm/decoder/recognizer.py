@@ -102,6 +102,7 @@ class Recognizer:
             scorer = AdaptingScorer if tuning.adapts_itself and profile is None else Scorer
             return Pass(model, listener, scorer(model, speaker), final=final, pause=pause)
 
+        partial: Pass | None
         if partials and not tuning.has_partial_pass:
             final = partial = new_pass(final=True, pause=LIVE_PAUSE)
         else:

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrhmm.compiled import inlined, routine
+from asrhmm.compiled import Cost, Index, inlined, routine
 from asrhmm.graph.arrays import SYLLABLE_LABELS, Graph
 from asrhmm.hmm.ngram import Ngrams, advance, costs
 
@@ -55,7 +55,7 @@ def step_cache(graph: Graph, rescorer: Rescorer, size: int) -> StepCache:
 
 @inlined
 def ranked_steps(
-    graph: Graph, rescorer: Rescorer, cache: StepCache, state: int, history: int, width: float
+    graph: Graph, rescorer: Rescorer, cache: StepCache, state: Index, history: Index, width: Cost
 ) -> tuple[int, int]:
     """The range of `cache.steps`, cheapest first, that lie within `width` of the cheapest."""
     entry = cache.entries[(state * 40503 + history * 2654435761 >> 4) & len(cache.entries) - 1]
@@ -73,7 +73,7 @@ def ranked_steps(
 
 
 @inlined
-def next_history(rescorer: Rescorer, step: np.record, history: int) -> int:
+def next_history(rescorer: Rescorer, step: np.record, history: Index) -> Index:
     """Looked up only for the few steps that survive pruning."""
     if step.history == UNRESOLVED:
         step.history = advance(rescorer.ngrams, np.int64(history), np.int64(step.label))[1]
@@ -86,17 +86,19 @@ def _rank(
     rescorer: Rescorer,
     steps: np.ndarray,
     scratch: np.ndarray,
-    state: int,
-    history: int,
-    width: float,
-) -> int:
+    state: Index,
+    history: Index,
+    width: Cost,
+) -> Index:
     first, end = np.int64(graph.label_offsets[state]), np.int64(graph.label_offsets[state + 1])
     count = np.int64(0)
     if not len(rescorer.corrections):
         for arc in range(first, end):
             label, target = graph.labels[arc], graph.label_targets[arc]
-            count = _insert(steps, count, width, graph.label_costs[arc], label, target, history)
-        return count
+            count = _insert(
+                steps, count, np.float32(np.inf), graph.label_costs[arc], label, target, history
+            )
+        return _drop_hopeless(steps, count, width)
 
     bare = end
     while bare > first and graph.labels[bare - 1] >= SYLLABLE_LABELS:
@@ -127,9 +129,29 @@ def _rank(
 
 
 @inlined
+def _drop_hopeless(steps: np.ndarray, count: Index, width: Cost) -> Index:
+    """With no histories, a step can lose only to a cheaper one that has its target."""
+    kept = 0
+    for index in range(count):
+        step, rival = steps[index], 0
+        while rival < kept and steps[rival].target != step.target:
+            rival += 1
+        if rival == kept or step.cost <= steps[rival].cost + width:
+            steps[kept] = step
+            kept += 1
+    return kept
+
+
+@inlined
 def _insert(
-    steps: np.ndarray, count: int, width: float, cost: float, label: int, target: int, history: int
-) -> int:
+    steps: np.ndarray,
+    count: Index,
+    width: Cost,
+    cost: Cost,
+    label: Index,
+    target: Index,
+    history: Index,
+) -> Index:
     if count and cost > steps[0].cost + width:
         return count
     index = count

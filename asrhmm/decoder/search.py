@@ -107,8 +107,9 @@ class Search:
 
     def _live_indices(self) -> tuple[int, np.ndarray, np.ndarray]:
         side = self._progress["side"]
-        sizes = self._work.active[side, : self._progress["states"]]["size"]
-        return side, *np.nonzero(np.arange(self._pruning.max_histories) < sizes[:, None])
+        sizes = self._work.active[side, : self._progress["states"]]["held"]
+        slots, places = np.nonzero(np.arange(self._pruning.max_histories) < sizes[:, None])
+        return side, slots, places
 
     def _live(self) -> tuple[np.ndarray, np.ndarray]:
         side, slots, _ = live = self._live_indices()

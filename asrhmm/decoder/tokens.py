@@ -6,11 +6,11 @@ since only the language model can reorder them, a narrower beam is enough among 
 Costs are kept relative to the best token, so float32 serves for any length of audio.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from asrhmm.compiled import inlined, kernel, routine
+from asrhmm.compiled import Cost, Index, inlined, kernel, routine
 from asrhmm.decoder.rescoring import Rescorer, StepCache, next_history, ranked_steps
 from asrhmm.decoder.traceback import NONE
 from asrhmm.graph.arrays import Graph
@@ -24,7 +24,7 @@ TOKEN = np.dtype(
     ],
     align=True,
 )
-ACTIVE = np.dtype([("state", "u4"), ("size", "u4"), ("best", "f4"), ("queued", "u4")], align=True)
+ACTIVE = np.dtype([("state", "u4"), ("held", "u4"), ("best", "f4"), ("queued", "u4")], align=True)
 PROGRESS = np.dtype(
     [
         ("frame", "i8"),
@@ -117,16 +117,16 @@ def pass_tokens(
         spoken_until = links[best.link].end
         silent = progress.frame - spoken_until if best.onset == NONE else 0
         progress.quota = pruning.max_tokens // (_SILENT_THRIFT if silent > _SILENT_FRAMES else 1)
-        if silent >= pauses[0] and spoken_until != NONE:
-            if silent >= pauses[1] or _may_end(graph, work, best.cost):
-                return row + 1, True
+        has_paused = silent >= pauses[0] and spoken_until != NONE
+        if has_paused and (silent >= pauses[1] or _may_end(graph, work, best.cost)):
+            return row + 1, True
     return len(costs), False
 
 
 @routine
 def _consume_frame(
     graph: Graph, work: Workspace, pruning: Pruning, onsets: np.ndarray, costs: np.ndarray
-) -> float:
+) -> Cost:
     """Cross the emitting arcs, and return the cost above which new tokens were pruned."""
     progress = work.progress[0]
     old_active, old_tokens = work.active[progress.side], work.tokens[progress.side]
@@ -167,7 +167,7 @@ def _consume_frame(
             target.best = min(target.best, best)
             bound = min(worst_kept, min(limit, target.best + history_beam) - added)
             onset = progress.frame if onsets[arc.pdf] else NONE
-            for k in range(source.size):
+            for k in range(source.held):
                 old = group[k]
                 if old.cost > bound and old.cost != source.best:
                     continue
@@ -190,7 +190,7 @@ def _write_labels(
     work: Workspace,
     links: np.ndarray,
     pruning: Pruning,
-    limit: float,
+    limit: Cost,
 ) -> None:
     """Cross the label arcs until no token improves."""
     progress = work.progress[0]
@@ -208,7 +208,7 @@ def _write_labels(
         waiting -= 1
         source, group = active[queue[waiting]], tokens[queue[waiting]]
         source.queued = False
-        for k in range(source.size):
+        for k in range(source.held):
             history, so_far, previous, onset = (
                 group[k].history,
                 group[k].cost,
@@ -233,27 +233,14 @@ def _write_labels(
                 following = next_history(rescorer, step, history)
                 token = arrivals[_place(target, arrivals, following, cost, False)]
 
-                # Paths that meet here in this frame are kept as rivals, which makes a lattice.
-                is_rival = (
-                    token.cost < np.inf and token.history == following and token.link >= first_link
-                )
-                is_rival = is_rival and step.label != 0 and links[token.link].cost == token.cost
-                wins = cost < token.cost
-                new = previous
-                if step.label and (wins or (is_rival and previous < token.link)):
-                    new = progress.links
-                    progress.links += 1
-                    link = links[new]
-                    link.label, link.previous, link.cost, link.start = (
-                        step.label,
-                        previous,
-                        cost,
-                        onset,
-                    )
-                    link.end = links[previous].end if onset == NONE else progress.frame
-                    link.rival = token.link if is_rival else NONE
-                    if not wins:
-                        link.rival, links[token.link].rival = links[token.link].rival, new
+                wins, new = cost < token.cost, previous
+                if step.label:
+                    # Paths that meet here in this frame are kept as rivals, which makes a lattice.
+                    met = token.cost < np.inf and token.history == following
+                    met = met and token.link >= first_link
+                    rival = token.link if met and links[token.link].cost == token.cost else NONE
+                    if wins or previous < rival:
+                        new = _add_link(links, progress, step.label, previous, onset, cost, rival)
                 if wins:
                     token.history, token.cost, token.link = following, cost, new
                     token.onset = NONE if step.label else onset
@@ -263,23 +250,46 @@ def _write_labels(
 
 
 @inlined
-def _activate(active: np.ndarray, slots: np.ndarray, count: int, state: int) -> int:
+def _add_link(
+    links: np.ndarray,
+    progress: Any,
+    label: Index,
+    previous: Index,
+    onset: Index,
+    cost: Cost,
+    rival: Index,
+) -> Index:
+    """The cheaper of the new link and its `rival` leads their chain."""
+    new = progress.links
+    progress.links += 1
+    link = links[new]
+    link.label, link.previous, link.cost, link.rival = label, previous, cost, rival
+    link.start, link.end = onset, links[previous].end if onset == NONE else progress.frame
+    if rival != NONE and links[rival].cost <= cost:
+        link.rival, links[rival].rival = links[rival].rival, new
+    return new
+
+
+@inlined
+def _activate(active: np.ndarray, slots: np.ndarray, count: Index, state: Index) -> Index:
     slots[state] = count
     fresh = active[count]
-    fresh.state, fresh.size, fresh.best, fresh.queued = state, 0, np.inf, False
+    fresh.state, fresh.held, fresh.best, fresh.queued = state, 0, np.inf, False
     return count + 1
 
 
 @inlined
-def _place(target: np.record, tokens: np.ndarray, history: int, cost: float, is_new: bool) -> int:
+def _place(
+    target: np.record, tokens: np.ndarray, history: Index, cost: Cost, is_new: bool
+) -> Index:
     """The token that a newcomer must beat: that of its history, a blank one, or else the worst."""
-    index = np.int64(target.size)
+    index: Index = np.int64(target.held)
     if not is_new:
         for k in range(index):
             if tokens[k].history == history:
                 return k
     if index < len(tokens):
-        target.size += 1
+        target.held += 1
     else:
         index = 0
         for k in range(1, len(tokens)):
@@ -292,20 +302,20 @@ def _place(target: np.record, tokens: np.ndarray, history: int, cost: float, is_
 
 
 @inlined
-def _histogram_width(work: Workspace, beam: float, max_tokens: int, floor: float) -> float:
+def _histogram_width(work: Workspace, beam: Cost, max_tokens: Index, floor: Cost) -> Cost:
     """The beam, or less where it would hold more than `max_tokens`."""
     progress = work.progress[0]
     active, tokens = work.active[progress.side], work.tokens[progress.side]
     total = 0
     for slot in range(progress.states):
-        total += active[slot].size
+        total += active[slot].held
     if total <= max_tokens:
         return np.float32(beam)
     bins_a_nat = np.float32(_BINS / beam)
     for index in range(_BINS):
         work.histogram[index] = 0
     for slot in range(progress.states):
-        for k in range(active[slot].size):
+        for k in range(active[slot].held):
             work.histogram[min(int((tokens[slot, k].cost - floor) * bins_a_nat), _BINS - 1)] += 1
     index = total = 0
     while total < max_tokens:
@@ -315,7 +325,7 @@ def _histogram_width(work: Workspace, beam: float, max_tokens: int, floor: float
 
 
 @inlined
-def _may_end(graph: Graph, work: Workspace, best: float) -> bool:
+def _may_end(graph: Graph, work: Workspace, best: Cost) -> bool:
     active = work.active[work.progress[0].side]
     for slot in range(work.progress[0].states):
         if active[slot].best + graph.final_costs[active[slot].state] < best + _ENDING_BEAM:
@@ -334,6 +344,6 @@ def _find_best(work: Workspace) -> None:
         if active[slot].best < best:
             best_slot, best = slot, active[slot].best
     progress.best_slot, progress.best_token = best_slot, 0
-    for k in range(active[best_slot].size if progress.states else 0):
+    for k in range(active[best_slot].held if progress.states else 0):
         if work.tokens[progress.side, best_slot, k].cost == best:
             progress.best_token = k

@@ -20,9 +20,9 @@ from asrhmm.hmm.ngram import costs
 from asrhmm.text.model import TextModel
 from asrhmm.text.spoken import MARKS
 
-# In context a character costs about half what it does alone. Paths that have met the full model
+# In context a character costs far less than it does alone. Paths that have met the full model
 # and paths that have yet to must compete on equal terms.
-LOOKAHEAD_WEIGHT = 0.5
+LOOKAHEAD_WEIGHT = 0.35
 
 
 class Stages(NamedTuple):

@@ -42,7 +42,7 @@ class Grammar:
         fst.set_start(START)
         for state, arcs in enumerate(acceptor.arcs):
             for label, cost, target in dict.fromkeys(arcs):
-                fst.add_arc(state, pynini.Arc(label, label, cost, target))  # type: ignore[attr-defined]
+                fst.add_arc(state, pynini.Arc(label, label, cost, target))
         for state, cost in acceptor.final_costs.items():
             fst.set_final(state, cost)
         fst.connect()

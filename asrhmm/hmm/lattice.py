@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from asrhmm.compiled import compiled
 from asrhmm.hmm.ngram import Ngrams, advance
 
 
@@ -49,7 +49,7 @@ def expand(
         capacity *= 4
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _expand(
     ngrams: Ngrams,
     boundary: int,
@@ -114,7 +114,7 @@ def from_trellis(start: np.ndarray, transitions: np.ndarray, emissions: np.ndarr
     return Lattice(sources, targets, targets - 1, -scores.astype(np.float32))
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _remaining_costs(lattice: Lattice, sum_paths: bool) -> np.ndarray:
     """The cost from each node to the end: of all paths together, or of the best."""
     remaining = np.full(lattice.targets[-1] + 1, np.inf)
@@ -128,7 +128,7 @@ def _remaining_costs(lattice: Lattice, sum_paths: bool) -> np.ndarray:
     return remaining
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def best_path(lattice: Lattice) -> np.ndarray:
     """The choices along the cheapest path."""
     remaining = _remaining_costs(lattice, False)

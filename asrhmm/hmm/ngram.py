@@ -9,9 +9,8 @@ an n-gram leads to is its rank among those that have children and need not be st
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import njit
 
-from asrhmm.compiled import kernel
+from asrhmm.compiled import compiled, kernel, spliced
 
 Integer = Any  # of any width: compiled code mixes Python's and numpy's
 
@@ -27,7 +26,7 @@ class Ngrams(NamedTuple):
     levels: np.ndarray  # float32 (256,) or (65536,): the cost that each code stands for
 
 
-@njit(cache=True, nogil=True, inline="always")
+@spliced
 def cost_at(ngrams: Ngrams, index: Integer) -> Any:
     """The cost stored with the n-gram at `index`."""
     code = np.int64(ngrams.codes[index])
@@ -36,7 +35,7 @@ def cost_at(ngrams: Ngrams, index: Integer) -> Any:
     return ngrams.levels[code]
 
 
-@njit(cache=True, nogil=True, inline="always")
+@spliced
 def state_at(ngrams: Ngrams, index: Integer) -> Any:
     """The state whose history is the n-gram at `index`, or 0 if that has no children."""
     word = np.int64(ngrams.ranks[index >> 5])
@@ -49,7 +48,7 @@ def state_at(ngrams: Ngrams, index: Integer) -> Any:
     return (word >> 32) + (((bits + (bits >> 4)) & 0x0F0F0F0F) * 0x01010101 >> 24 & 0xFF)
 
 
-@njit(cache=True, nogil=True, inline="always")
+@spliced
 def _lower_bound(symbols: np.ndarray, low: Integer, high: Integer, symbol: Integer) -> Integer:
     """The first index in low:high (not empty) whose symbol is not below `symbol`, or `high`."""
     size = high - low
@@ -108,7 +107,7 @@ def costs(ngrams: Ngrams, state: Integer, symbols: np.ndarray, out: np.ndarray) 
             out[i] = backoff + cost_at(ngrams, np.int64(symbols[i]))
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def sequence_costs(ngrams: Ngrams, state: Integer, symbols: np.ndarray) -> np.ndarray:
     """The cost of each symbol given those before it."""
     out = np.empty(len(symbols), np.float32)

@@ -6,14 +6,15 @@ serves HMMs and conditional random fields.
 """
 
 import numpy as np
-from numba import njit
+
+from asrhmm.compiled import compiled
 
 # Sums are taken on probabilities scaled by their largest. Below this they may have lost terms
 # to underflow, and are taken again on logs.
 _UNDERFLOW = 1e-150
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def viterbi(
     start: np.ndarray, transitions: np.ndarray, emissions: np.ndarray
 ) -> tuple[float, np.ndarray]:
@@ -41,7 +42,7 @@ def viterbi(
     return best, path
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def forward(
     start: np.ndarray, transitions: np.ndarray, emissions: np.ndarray
 ) -> tuple[float, np.ndarray]:
@@ -81,7 +82,7 @@ def forward(
     return total + np.log(np.exp(leaving - peak).sum()), arrivals
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def forward_backward(
     start: np.ndarray, transitions: np.ndarray, emissions: np.ndarray
 ) -> tuple[float, np.ndarray, np.ndarray]:
@@ -123,7 +124,7 @@ def forward_backward(
     return total, posteriors, moves
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def second_order_viterbi(
     transitions: np.ndarray, emissions: np.ndarray, start: int, width: int, beam: float
 ) -> np.ndarray:

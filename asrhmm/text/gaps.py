@@ -9,9 +9,8 @@ import re
 import unicodedata
 
 import numpy as np
-from numba import njit
 
-from asrhmm.compiled import kernel
+from asrhmm.compiled import compiled, kernel
 from asrhmm.text.spoken import HAN
 
 # OPEN is left to the model. A user's word may break a JOIN, but never a BOND.
@@ -65,7 +64,7 @@ def find_addresses(text: str) -> list[tuple[int, int]]:
     return [match.span() for start, end in runs for match in _ADDRESS.finditer(text, start, end)]
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def mark_gaps(codes: np.ndarray, kind_table: np.ndarray) -> tuple[np.ndarray, bool]:
     """The gaps of some code points, and whether `find_addresses` might have something to add."""
     count = len(codes)

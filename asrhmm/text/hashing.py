@@ -8,11 +8,11 @@ from typing import Any
 
 import numpy as np
 from llvmlite import ir
-from numba import njit, types
+from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
-from asrhmm.compiled import kernel
+from asrhmm.compiled import compiled, kernel
 
 _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 _HALF = np.uint64(32)
@@ -20,7 +20,7 @@ _LOAD = 0.6
 EMPTY = np.uint64(0x243F6A8885A308D3)  # the hash of no characters
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def extend(key: Any, value: Any) -> Any:
     """The hash of what `key` stands for, followed by `value`."""
     mixed = (np.uint64(key) ^ np.uint64(value)) * _GOLDEN
@@ -69,7 +69,7 @@ def build(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return table, _insert(table, keys.astype(np.uint64))
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _insert(table: np.ndarray, keys: np.ndarray) -> np.ndarray:
     slots = np.empty(len(keys), np.int64)
     for index in range(len(keys)):
@@ -86,7 +86,7 @@ def spread(table: np.ndarray, slots: np.ndarray, values: np.ndarray) -> np.ndarr
     return laid_out
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def prefix_hashes(characters: np.ndarray, ends: np.ndarray) -> np.ndarray:
     """At each character, the hash of its word up to there; `ends` marks words' last characters."""
     hashes, key = np.empty(len(characters), np.uint64), EMPTY

@@ -10,9 +10,9 @@ from pathlib import Path
 from typing import Self
 
 import numpy as np
-from numba import njit
 
 from asrhmm import storage
+from asrhmm.compiled import compiled
 from asrhmm.text import hashing
 from asrhmm.text.alphabet import BOUNDARY
 from asrhmm.text.lexicon import Lexicon
@@ -45,7 +45,7 @@ class Labeller:
         return cls(tuple(part.settings["labels"]), **part.arrays)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def describe(
     characters: np.ndarray, kinds: np.ndarray, ends: np.ndarray, lexicon: Lexicon
 ) -> np.ndarray:
@@ -73,7 +73,7 @@ def describe(
     return attributes
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def feature_keys(attributes: np.ndarray, templates: np.ndarray) -> np.ndarray:
     """(words, templates) uint64."""
     keys = np.empty((len(attributes), len(templates)), np.uint64)
@@ -95,7 +95,7 @@ def feature_keys(attributes: np.ndarray, templates: np.ndarray) -> np.ndarray:
     return keys
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _emissions(
     attributes: np.ndarray,
     templates: np.ndarray,

@@ -9,8 +9,8 @@ import threading
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from asrhmm.compiled import compiled
 from asrhmm.errors import InputError
 from asrhmm.text import hashing
 from asrhmm.text.alphabet import RARE_HAN, Alphabet, code_points, from_code_points
@@ -81,7 +81,7 @@ class OwnWords:
             return self._index
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _fold(
     codes: np.ndarray, indices: np.ndarray, kinds: np.ndarray, characters: np.ndarray
 ) -> np.ndarray:
@@ -94,7 +94,7 @@ def _fold(
     return folded
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _impose(index: _Index, codes: np.ndarray, gaps: np.ndarray) -> None:
     count = len(codes)
     best, stops = np.zeros(count + 1, np.int64), np.zeros(count, np.int64)

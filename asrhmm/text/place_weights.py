@@ -7,9 +7,8 @@ is summed into one row beforehand, so scoring a character takes about two hash l
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
-from asrhmm.compiled import inlined
+from asrhmm.compiled import compiled, inlined, spliced
 from asrhmm.text import hashing
 from asrhmm.text.alphabet import BOUNDARY
 from asrhmm.text.gaps import CUT, JOIN
@@ -30,12 +29,12 @@ class PlaceWeights(NamedTuple):
     word_rows: np.ndarray  # int8 (lexicon classes, 5 * 4), for words of three characters or more
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def pair_key(left: np.ndarray | int, right: np.ndarray | int) -> np.ndarray | int:
     return (left + 1) << 16 | right
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def score_places(weights: PlaceWeights, lexicon: Lexicon, characters: np.ndarray) -> np.ndarray:
     """(len(characters), 4) int16, for characters that start and end with BOUNDARY."""
     count = len(characters)
@@ -86,13 +85,13 @@ def _add_words(
             break
 
 
-@njit(cache=True, nogil=True, inline="always")
+@spliced
 def _add(scores: np.ndarray, at: int, rows: np.ndarray, row: int, column: int, width: int) -> None:
     for offset in range(width):  # unsigned indices spare numba the test for negative ones
         scores[np.uint64(at + offset)] += rows[np.uint64(row), np.uint64(column + offset)]
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def pad(codes: np.ndarray, indices: np.ndarray) -> np.ndarray:
     """The alphabet indices of some code points, between two BOUNDARYs."""
     characters = np.empty(len(codes) + 2, np.uint16)
@@ -102,7 +101,7 @@ def pad(codes: np.ndarray, indices: np.ndarray) -> np.ndarray:
     return characters
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def best_ends(transitions: np.ndarray, scores: np.ndarray, gaps: np.ndarray) -> np.ndarray:
     """Whether each character ends a word on the best path. `scores` include the padding.
 

@@ -8,8 +8,9 @@ from itertools import chain, islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit, typeof
+from numba import typeof
 
+from asrhmm.compiled import compiled
 from asrhmm.hmm import lattice
 from asrhmm.text import hashing
 from asrhmm.text.alphabet import Alphabet, code_points
@@ -59,7 +60,8 @@ class Segmenter:
         assert isinstance(self.placer, WeightPlacer)
         alphabet, placer = self.alphabet, self.placer
         tables = (alphabet.indices, alphabet.kinds, *placer.weights, *placer.lexicon)
-        return _cut.compile(tuple(map(typeof, (b"", bytearray(), tables)))), tables
+        signature = tuple(map(typeof, (b"", bytearray(), tables)))
+        return _cut.compile(signature), tables  # type: ignore[attr-defined]
 
     def pieces(self, text: str) -> Iterator[str]:
         """Parts of moderate length that end with a word, and if possible a line or a sentence."""
@@ -159,7 +161,7 @@ class Segmenter:
             start += len(word)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _cut(text: bytes, out: bytearray, tables: tuple[np.ndarray, ...]) -> int:
     """Write UTF-32 `text` to `out` with NULs between words, and return the bytes written.
 
@@ -175,7 +177,7 @@ def _cut(text: bytes, out: bytearray, tables: tuple[np.ndarray, ...]) -> int:
     return _part(codes, best_ends(weights.transitions, scores, gaps), out)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _part(codes: np.ndarray, ends: np.ndarray, out: bytearray) -> int:
     """Splitting one string at NULs is several times faster than slicing out each word."""
     parted, size = np.frombuffer(out, np.uint32), 0
@@ -187,7 +189,7 @@ def _part(codes: np.ndarray, ends: np.ndarray, out: bytearray) -> int:
     return 4 * (size - 1)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _inner_words(
     codes: np.ndarray, indices: np.ndarray, kinds: np.ndarray, lexicon: Lexicon
 ) -> list[tuple[int, int]]:

@@ -1,8 +1,8 @@
 """Write words out with spaces between them, without making a Python string of each."""
 
 import numpy as np
-from numba import njit
 
+from asrhmm.compiled import compiled
 from asrhmm.text.alphabet import Alphabet, code_points, from_code_points
 from asrhmm.text.gaps import SPACE
 
@@ -22,7 +22,7 @@ def space_words(
     return from_code_points(codes), is_mid_line
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _space(
     codes: np.ndarray, ends: np.ndarray, extras: np.ndarray, kinds: np.ndarray, is_mid_line: bool
 ) -> tuple[np.ndarray, bool]:

@@ -6,8 +6,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from asrhmm.compiled import compiled
 from asrhmm.hmm import trellis
 from asrhmm.text.alphabet import OTHER
 from asrhmm.text.gaps import CHINESE, NUMBER, PERCENT
@@ -47,7 +47,7 @@ class Tagger(Labeller):
         return trellis.second_order_viterbi(self.transitions, emissions, 0, _WIDTH, _BEAM)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _tag_by_spelling(
     attributes: np.ndarray, emissions: np.ndarray, foreign: int, number: int, sign: int
 ) -> None:

@@ -98,14 +98,14 @@ def test_speech_that_never_pauses_loses_and_doubles_nothing(hybrid, weather, par
 
 
 @pytest.mark.parametrize("kind", ["zeros", "hiss", "hum"])
-def test_noise_alone_gives_no_text(recognizer, kind):
+def test_noise_alone_gives_no_text(hybrid, kind):
     time = np.arange(16000 * 10) / 16000
     noise = {
         "zeros": 0 * time,
         "hiss": np.random.default_rng(0).normal(0, 0.03, len(time)),
         "hum": sum(0.05 / k * np.sin(2 * np.pi * 50 * k * time) for k in (1, 2, 3, 5)),
     }[kind]
-    assert recognizer.transcribe(noise, 16000).segments == ()
+    assert hybrid.transcribe(noise, 16000).segments == ()
 
 
 @pytest.mark.parametrize("count", [0, 1, 399, 401, 1700])
@@ -137,19 +137,21 @@ def test_bad_arguments_are_named(hybrid, movie):
 
 
 def test_decoding_needs_neither_pynini_nor_training_code(samples):
-    script = f"""
+    script = """
 import sys
 sys.modules.update(pynini=None, pywrapfst=None, pypinyin=None)
 import asrhmm
 for model in ("hybrid", "classic"):
-    print(ascii(asrhmm.Recognizer(model).transcribe({str(samples / "movie.wav")!r}, words=["电影"]).text))
+    print(ascii(asrhmm.Recognizer(model).transcribe(sys.argv[1], words=["电影"]).text))
 print(asrhmm.segment("hello world")[0], bool({"asrhmm.training", "torch"} & set(sys.modules)))
 try:
     asrhmm.Recognizer().stream(grammar=["A"])
 except asrhmm.AsrhmmError as error:
     print(error)
 """
-    lines = subprocess.check_output([sys.executable, "-c", script], text=True).splitlines()
+    lines = subprocess.check_output(
+        [sys.executable, "-c", script, samples / "movie.wav"], text=True
+    ).splitlines()
     assert lines[:3] == [ascii("我喜欢看电影。")] * 2 + ["hello False"]
     assert "conda-forge pynini" in lines[3]
 

@@ -70,7 +70,7 @@ def test_a_grammar_file_is_compiled_once_and_phrases_never_stored(samples, tmp_p
 
 
 def test_keywords_are_found_with_times(recognizer, samples):
-    spotter = asrhmm.Spotter(recognizer, ["公园", "天气很好", "飞机"])
+    spotter = asrhmm.Spotter(recognizer, ["公园", "天气很好", "飞机"], threshold=0.2)
     hits = list(spotter.find(samples / "weather.wav"))
     assert [hit.text for hit in hits] == ["天气很好", "公园"]
     assert (hits[1].start, hits[1].end) == pytest.approx((2.32, 2.7), abs=0.1)

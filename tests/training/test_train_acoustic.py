@@ -57,7 +57,7 @@ def test_a_killed_run_resumes_on_two_cores_to_the_same_model(trained, utterances
     said = []
     training.train_classic(utterances, tmp_path, SMALL, jobs=2, say=said.append)
     assert not any("features" in line for line in said)
-    assert "first triphones" in said[said.index("[1/4] monophones") + 1]
+    assert "first triphones" in said[said.index("[1/7] monophones") + 1]
     assert storage.checksum(tmp_path / "phones") == storage.checksum(trained[0] / "phones")
 
 

@@ -78,8 +78,10 @@ def kaldi(data: Path) -> Iterator[Row]:
 
         off = Rescorer(model.text.ngrams, np.zeros(0, np.float32), Trie())
         search = Search(
-            model.graph, off, Pruning(beam, 10**6, beam, 1), model.acoustic.topology.onsets
+            model.graph, off, Pruning(beam, 10**6, 0, 1), model.acoustic.topology.onsets
         )
+        search.advance(matrices[0])  # loads the compiled code
+        search.unfinished_lattice()
         ours, start = [], time.process_time()
         for costs in matrices:
             search.start({0: 0.0})
@@ -96,7 +98,7 @@ def kaldi(data: Path) -> Iterator[Row]:
 def _decode_faster(
     folder: Path, costs: list[np.ndarray], beam: float
 ) -> tuple[list[list[int]], float]:
-    """The paths, and the CPU seconds beyond those of a run so narrow that it only reads its input."""
+    """The paths, and the CPU seconds beyond those of a run that does little but read."""
     with (folder / "scores.ark").open("wb") as file:
         for number, matrix in enumerate(costs):
             shape = struct.pack("<bibi", 4, matrix.shape[0], 4, matrix.shape[1])

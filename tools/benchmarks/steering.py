@@ -124,7 +124,7 @@ def adaptation(data: Path) -> Iterator[Row]:
         speakers = defaultdict(list)
         for clip, heard in zip(clips(data, name), transcripts(data, model, name), strict=True):
             speakers[clip.speaker].append((clip, heard))
-        groups = [tuple(zip(*pairs, strict=True)) for pairs in speakers.values() if len(pairs) >= 4]
+        groups = [tuple(zip(*pairs, strict=True)) for pairs in speakers.values() if len(pairs) >= 5]
         before = sum((errors(own, heard) for own, heard in groups), ErrorCounts())
         methods = {"`adapt`": _with_profiles} | (
             {"by itself": _in_one_stream} if model == "classic" else {}

@@ -4,6 +4,7 @@ The rivals of the transcript are all paths through a bigram over pdfs. So weak a
 leaves many rivals standing, which is what makes the gain carry over to new speech.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
@@ -100,3 +101,16 @@ def extended_baum_welch(gaussians: Gaussians, contest: Contest) -> Gaussians:
         variances=np.maximum(spread, floor),
         log_weights=gaussians.log_weights + np.log(odds),
     )
+
+
+def averaged(start: Gaussians, steps: Sequence[Gaussians]) -> Gaussians:
+    """Halfway from `start` to the mean of `steps`.
+
+    A batch gives each Gaussian few frames, so an update is mostly noise, and the last one alone is
+    worse than the start. The noise averages out, and what the updates agree on remains.
+    """
+    halfway = {
+        name: (getattr(start, name) + np.mean([getattr(step, name) for step in steps], axis=0)) / 2
+        for name in ("means", "variances", "log_weights")
+    }
+    return replace(start, **halfway)

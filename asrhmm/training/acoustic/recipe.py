@@ -1,11 +1,11 @@
 """The order of training, from a flat start to discriminatively trained triphones.
 
-A stage maps a model to a better one. It depends on nothing but that model and the shards, so a
+A stage maps a model to a better one. It depends only on the shards and earlier models, so a
 killed run can start again at any stage and end the same.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import partial, reduce
 from typing import Any, NamedTuple, TypeVar
 
@@ -26,7 +26,7 @@ _MONOPHONE_SHARDS = 2
 _TRANSFORM_SHARDS = 12
 _FIRST_TREE_SHARDS = 16
 _TREE_SHARDS = 100
-_MMI_BATCH_SHARDS = 14  # updating after each batch converges in fewer passes
+_MMI_BATCHES = 6  # one pass over the corpus, with an update after each
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Recipe:
     states: int = 2400
     gaussians: int = 22000
     dimensions: int = 44
-    mmi_passes: int = 1
+    discriminative: bool = True
 
 
 class Stage(NamedTuple):
@@ -51,6 +51,7 @@ class Trainer:
     recipe: Recipe
     apply: Map
     report: Callable[[str, float], None]  # takes an objective's name and its value per frame
+    results: list[Classic] = field(default_factory=list)  # of the stages so far
 
     def flat_start(self, prior: np.ndarray) -> Classic:
         """Every state starts as the Gaussian of all the frames."""
@@ -65,21 +66,18 @@ class Trainer:
         first = partial(
             self._triphones, self.shards[:_FIRST_TREE_SHARDS], states // 2, gaussians // 4
         )
-        batches = np.array_split(range(len(self.shards)), -(-len(self.shards) // _MMI_BATCH_SHARDS))
-        return [
+        stages = [
             Stage("monophones", self._monophones),
             Stage("first triphones", first),
             Stage("triphones", partial(self._triphones, self.shards, states, gaussians)),
-            *(
-                Stage(
-                    f"MMI pass {epoch + 1}, batch {number} of {len(batches)}",
-                    partial(self._discriminate, [self.shards[index] for index in batch]),
-                    is_milestone=number == len(batches),
-                )
-                for epoch in range(self.recipe.mmi_passes)
-                for number, batch in enumerate(batches, 1)
-            ),
         ]
+        if not self.recipe.discriminative:
+            return stages
+        batches = np.array_split(np.array(self.shards), min(_MMI_BATCHES, len(self.shards)))
+        for number, batch in enumerate(batches, 1):
+            update = partial(self._discriminate, batch.tolist())
+            stages.append(Stage(f"MMI, batch {number}", update, is_milestone=False))
+        return [*stages, Stage("MMI, averaged", partial(self._average, len(batches)))]
 
     def _monophones(self, model: Classic) -> Classic:
         for size in (0, 0, 0, 0, 0, 0, 400, 0, 700, 0, 1000, 0, 0):
@@ -151,6 +149,10 @@ class Trainer:
         contest = self._sum(partial(passes.contest, bigrams=bigrams), shards, model)
         self.report("MMI margin", contest.margin / contest.frames)
         return replace(model, gaussians=mmi.extended_baum_welch(model.gaussians, contest))
+
+    def _average(self, updates: int, model: Classic) -> Classic:
+        start, *steps = (earlier.gaussians for earlier in self.results[-updates - 1 :])
+        return replace(model, gaussians=mmi.averaged(start, steps))
 
     def _sum(
         self, job: Callable[[Shard, Classic], T], shards: Sequence[Shard], model: Classic

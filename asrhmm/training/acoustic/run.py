@@ -41,7 +41,7 @@ def train_classic(
     utterances = random.Random(0).sample(utterances, len(utterances))
     dev = random.Random(0).sample(dev, min(len(dev), _DEV_CLIPS))
     work = output.resolve() / "work" / _fingerprint(utterances)
-    run = work / _fingerprint([replace(recipe, mmi_passes=0)])
+    run = work / _fingerprint([replace(recipe, discriminative=False)])
     prior, history = speech_mean(utterances[:CLIPS]), History(say)
 
     with runner(jobs, scheduler) as apply:
@@ -61,11 +61,12 @@ def train_classic(
             model = Classic(
                 Projection.load(checkpoint / "transform"), *load_phones(checkpoint / "phones")
             )
+            trainer.results.append(model)
             history.load(checkpoint / "history")
     _install(model, output)
 
 
-def _save(folder: Path, model: Classic, precision: type = np.float32) -> None:
+def _save(folder: Path, model: Classic, precision: type[np.floating] = np.float32) -> None:
     gaussians = model.gaussians
     means, variances = gaussians.means.astype(precision), gaussians.variances.astype(precision)
     model.transform.save(folder / "transform")

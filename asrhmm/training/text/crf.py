@@ -4,8 +4,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from asrhmm.compiled import compiled, vectorised
 from asrhmm.hmm.trellis import forward_backward
 
 _NEGLIGIBLE = 1e-4  # a step whose label is this close to certain updates nothing
@@ -47,7 +47,7 @@ def train_crf(
     return weights, transitions
 
 
-@njit(cache=True, nogil=True, fastmath={"reassoc", "contract"})
+@vectorised
 def _epoch(
     examples: Examples,
     order: np.ndarray,
@@ -90,7 +90,7 @@ def _epoch(
         transitions -= rate * moves / np.sqrt(transition_energies)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _regularise(weights: np.ndarray, sizes: np.ndarray, l1: float, l2: float) -> None:
     for feature, size in enumerate(sizes):
         for label in range(weights.shape[1]):

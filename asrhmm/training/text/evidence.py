@@ -7,8 +7,8 @@ from itertools import accumulate
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 
+from asrhmm.compiled import compiled
 from asrhmm.text import hashing
 from asrhmm.text.alphabet import BOUNDARY, RARE_HAN, Alphabet
 from asrhmm.text.lexicon import FIRST_LIST, LENGTH, SECOND_TAG, TAG, USE, USED_AS_WORD, Lexicon
@@ -161,12 +161,12 @@ def _classify(table: np.ndarray, continues: np.ndarray, traits: np.ndarray) -> L
     return Lexicon(table, (classes << 1 | continues).astype(np.uint32), traits[seen])
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _find_all(table: np.ndarray, keys: np.ndarray) -> np.ndarray:
     return np.array([hashing.find(table, key) for key in keys], np.int64)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _count_uses(
     table: np.ndarray, continues: np.ndarray, characters: np.ndarray, ends: np.ndarray
 ) -> np.ndarray:

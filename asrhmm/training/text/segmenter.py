@@ -5,8 +5,8 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from numba import njit
 
+from asrhmm.compiled import compiled
 from asrhmm.hmm import ngram
 from asrhmm.text import hashing
 from asrhmm.text.alphabet import BOUNDARY
@@ -122,7 +122,7 @@ def _hmm_scores(model: TextModel, pairs: np.ndarray) -> tuple[np.ndarray, np.nda
     return np.log((alone * backoffs) @ as_four), log_marginals(seen) - log_marginals(unseen)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _bigram_costs(
     ngrams: ngram.Ngrams, places: int, pairs: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
@@ -201,7 +201,7 @@ def _trait_numbers(lexicon: Lexicon) -> np.ndarray:
     return np.where((traits > 0) & (lengths > 1) & (columns != LENGTH), numbers, 0)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _word_roles(lexicon: Lexicon, characters: np.ndarray) -> np.ndarray:
     """(n, 3): a character in or beside a known word, its role there, and the word's class."""
     found: list[tuple[Any, ...]] = [(0, 0, 0)]
@@ -220,7 +220,7 @@ def _word_roles(lexicon: Lexicon, characters: np.ndarray) -> np.ndarray:
     return np.array(found)
 
 
-@njit(cache=True, nogil=True)
+@compiled
 def _pair_words(lexicon: Lexicon, alphabet_size: int) -> np.ndarray:
     """(2, n): the pair keys of the lexicon's two-character words, and their classes."""
     found: list[tuple[Any, ...]] = [(pair_key(BOUNDARY, BOUNDARY), 0)]
