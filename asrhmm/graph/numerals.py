@@ -260,6 +260,7 @@ def _fixed(n: _Numbers) -> Fst:
             _phrase("农历 阴历", _run(), "月", _run() | _phrase(_run(), "日")),
             _phrase(_run(), "月", lunar_day),  # a solar day would have 日 or 号
             _phrase(_loose(_writing(n.whole, range(11, 30))), "大 届"),  # congresses
+            _phrase(_loose(_writing(n.whole, range(10, 100))), "年"),  # 道光十一年; 14年 is a date
             _phrase("十一 十二 十三 十四 十五 十六", "五"),  # five-year plans
         )
     )
