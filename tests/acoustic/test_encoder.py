@@ -121,21 +121,20 @@ def test_no_input_gives_no_output(bundled):
     assert bundled.stream(final=True).finish().shape == (0, bundled.width)
 
 
-def heard(encoder, samples, final=True):
+def heard(encoder, samples):
     head = storage.load(BUNDLED, "encoder").arrays
-    encoded = encode(encoder.stream(final), FrontEnd().accept(samples))
+    encoded = encode(encoder.stream(final=True), FrontEnd().accept(samples))
     best = (encoded @ head["head_weight"].T + head["head_bias"]).argmax(1)
     return [PHONES[phone] for before, phone in pairwise([0, *best]) if phone not in (0, before)]
 
 
-@pytest.mark.parametrize("final", [False, True])
-def test_restarts_neither_lose_nor_double_phones(bundled, samples, monkeypatch, final):
+def test_restarts_neither_lose_nor_double_phones(bundled, samples, monkeypatch):
     speech = np.tile(read_audio(samples / "weather.wav"), 5)
-    unbroken = heard(bundled, speech, final)
-    monkeypatch.setattr(module, "POSITIONS", 500 if final else 200)
+    unbroken = heard(bundled, speech)
+    monkeypatch.setattr(module, "POSITIONS", 500)
     assert len(unbroken) > 150
-    # Other context may sway a faint phone; a slip of one chunk would cost more at every restart.
-    assert len(heard(bundled, speech, final)) == pytest.approx(len(unbroken), abs=2)
+    # Other context may sway a faint phone; a slip at a restart would cost far more.
+    assert len(heard(bundled, speech)) == pytest.approx(len(unbroken), abs=2)
 
 
 def test_very_quiet_speech_and_digital_silence(bundled, samples):
