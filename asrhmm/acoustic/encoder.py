@@ -72,12 +72,13 @@ class Encoder:
 
 
 class EncoderStream:
-    _mfcc: np.ndarray
-    _chunk: int
-
     def __init__(self, encoder: Encoder, windowing: Windowing) -> None:
         self._encoder, self._windowing = encoder, windowing
-        self._reset()
+        self._mfcc = np.empty((0, BANDS), np.float32)
+        self._done = 0  # output frames at the front of _mfcc, kept for a restart
+        self._chunk = windowing.first_chunk
+        self._position = 0
+        self._cache = encoder.empty_cache()
 
     def accept(self, mfcc: np.ndarray) -> np.ndarray:
         """Take (n, BANDS) and return (m, width), the frames whose windows are now complete."""
@@ -90,21 +91,14 @@ class EncoderStream:
         return np.concatenate(encoded)
 
     def finish(self) -> np.ndarray:
-        """The remaining frames, with CLOSING_SILENCE more. The stream then starts afresh."""
+        """The remaining frames, with CLOSING_SILENCE more. Further frames still hear these."""
         if not len(self._mfcc):
             return self.accept(self._mfcc)
         encoded = self.accept(_SILENCE.repeat(STRIDE * CLOSING_SILENCE + 1, axis=0))
         if self._waiting():
             encoded = np.concatenate([encoded, self._encode(self._waiting(), 0)])
-        self._reset()
-        return encoded
-
-    def _reset(self) -> None:
-        self._mfcc = np.empty((0, BANDS), np.float32)
-        self._done = 0  # output frames at the front of _mfcc, kept for a restart
         self._chunk = self._windowing.first_chunk
-        self._position = 0
-        self._cache = self._encoder.empty_cache()
+        return encoded
 
     def _waiting(self) -> int:
         return (len(self._mfcc) - 1) // STRIDE - self._done  # convolutions look one frame further

@@ -16,8 +16,9 @@ from asrhmm.graph.arrays import SYLLABLE_LABELS
 from asrhmm.hmm.ngram import advance
 
 # An utterance may stop in the middle of a sentence, and the next may take that sentence up.
-_UNFINISHED_COST = 5.0
-_RESUMING_COST = 1.0
+_UNFINISHED_COST = 4.0
+_RESUMING_COST = 0.5
+_UNLIKELY_END = 4.5  # a sentence that costs this much to close is probably not over
 _HISTORY = 4  # symbols; no language model here sees further back
 
 
@@ -31,8 +32,15 @@ class Dictation:
         self.search = Search(model.graph, rescorer, pruning, model.acoustic.topology.onsets)
         self.search.start({model.text.start_state: 0.0})
 
-    def advance(self, costs: np.ndarray, pauses: tuple[int, int]) -> int | None:
-        return self.search.advance(costs, pauses)
+    def advance(self, costs: np.ndarray, pause: int) -> int | None:
+        return self.search.advance(costs, pause)
+
+    def is_midway(self) -> bool:
+        ended, anywhere = (
+            self.search.lattice(self._model.text.end_symbol),
+            self.search.unfinished_lattice(),
+        )
+        return ended is None or ended.costs[0] - anywhere.costs[0] > _UNLIKELY_END
 
     def partial(self, origin: float) -> tuple[Word, ...]:
         return self._reader.words(self.search.best_path(), origin)

@@ -1,7 +1,7 @@
 """One pass over a stream: transform, Gaussians and search, cut into utterances.
 
-An utterance ends at a pause, which must be longer where the search is in the middle of a word or
-a phrase. A long utterance ends at a shorter one. With none at all it is cut: the search settles on
+An utterance ends at a pause, which must be longer where the search is in the middle of a sentence
+or a phrase. A long utterance ends at a shorter one. With none at all it is cut: the search settles on
 its best token and carries on from there, so no character is lost or heard twice.
 """
 
@@ -14,13 +14,14 @@ from asrhmm.audio.features import FRAME_SECONDS
 from asrhmm.decoder.model import Model
 from asrhmm.decoder.results import Result, Word
 from asrhmm.decoder.scoring import Scorer
-from asrhmm.decoder.search import Search
+from asrhmm.decoder.search import NEVER, Search
 
 # Seconds. A pause is counted from where the search writes a character, just before its end.
 LIVE_PAUSE = 0.66
 FILE_PAUSE = 1.0
 _UNFINISHED_PAUSE = 1.6
 _BREATH = 0.4
+_REVIEW = 1.28  # between looks at an utterance's length
 _LONG_UTTERANCE = 15
 LONGEST_UTTERANCE = 30
 
@@ -30,7 +31,8 @@ class Listener(Protocol):
 
     search: Search  # the one that finds the pauses
 
-    def advance(self, costs: np.ndarray, pauses: tuple[int, int]) -> int | None: ...
+    def advance(self, costs: np.ndarray, pause: int) -> int | None: ...
+    def is_midway(self) -> bool: ...
     def partial(self, origin: float) -> tuple[Word, ...]: ...
     def conclude(self, origin: float, *, is_pause: bool) -> Result: ...
 
@@ -50,6 +52,7 @@ class Pass:
         self._frame_seconds = model.tuning.frame_seconds
         self._origin = 0.0
         self._spoken = 0.0  # seconds since the utterance's first sound, as last reviewed
+        self._patience = 0  # frames for which an unfinished sentence is still awaited
         self.frames_taken = 0  # of the front end's
 
     @property
@@ -71,25 +74,31 @@ class Pass:
         return self._listener.partial(self._origin)
 
     def _decode(self, features: np.ndarray) -> Iterator[Utterance]:
-        search, review_frames = self._listener.search, round(1.28 / self._frame_seconds)
+        search, review = self._listener.search, self._frames(_REVIEW)
         while len(features):
-            block = features[: review_frames - search.frames % review_frames]
-            paused_after = self._listener.advance(self._scorer.costs(block), self._pauses())
-            self._scorer.note(block[:paused_after])
-            features = features[paused_after or len(block) :]
+            block = features[: min(review - search.frames % review, self._patience or review)]
+            is_long = self._spoken >= _LONG_UTTERANCE
+            pause = NEVER if self._patience else self._frames(_BREATH if is_long else self._pause)
+            paused_after = self._listener.advance(self._scorer.costs(block), pause)
+            self._scorer.note(heard := block[:paused_after])
+            features, self._patience = features[len(heard) :], max(self._patience - len(heard), 0)
             if paused_after is not None:
-                yield self._conclude(is_pause=True)
-            elif search.frames % review_frames == 0:
+                left = self._frames(_UNFINISHED_PAUSE) - search.frames_since_speech_ended()
+                if left > 0 and not is_long and self._listener.is_midway():
+                    self._patience = left
+                else:
+                    yield self._conclude(is_pause=True)
+            elif search.frames % review == 0:
                 self._spoken = search.frames_since_speech_began() * self._frame_seconds
                 if self._spoken >= LONGEST_UTTERANCE:
                     yield self._conclude(is_pause=False)
 
-    def _pauses(self) -> tuple[int, int]:
-        pause = self._pause if self._spoken < _LONG_UTTERANCE else _BREATH
-        return round(pause / self._frame_seconds), round(_UNFINISHED_PAUSE / self._frame_seconds)
+    def _frames(self, seconds: float) -> int:
+        return round(seconds / self._frame_seconds)
 
     def _conclude(self, *, is_pause: bool) -> Utterance:
-        origin, self._origin, self._spoken = self._origin, self.time, 0.0
+        origin, self._origin = self._origin, self.time
+        self._spoken, self._patience = 0.0, 0
         result = self._listener.conclude(origin, is_pause=is_pause)
         self._scorer.learn(result.words)
         return Utterance(result, self._origin, is_pause)

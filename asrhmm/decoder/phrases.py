@@ -36,16 +36,14 @@ class Phrases:
         onsets = model.acoustic.topology.onsets
         self.search = Search(model.graph, off, _FREE_PRUNING, onsets)
         self._phrases = Search(grammar.graph, off, _PHRASE_PRUNING, onsets)
-        self._is_midway = False
 
-    def advance(self, costs: np.ndarray, pauses: tuple[int, int]) -> int | None:
-        done = self.search.advance(costs, (pauses[1], pauses[1]) if self._is_midway else pauses)
+    def advance(self, costs: np.ndarray, pause: int) -> int | None:
+        done = self.search.advance(costs, pause)
         self._phrases.advance(costs[:done])
-        if done is None or self._is_midway or self._match() or self._fit(self._prefix()) < 0:
-            return done
-        self._is_midway = True  # the start of a phrase earns a longer wait for the rest
-        more = self.advance(costs[done:], pauses)
-        return None if more is None else done + more
+        return done
+
+    def is_midway(self) -> bool:
+        return not self._match() and self._fit(self._prefix()) >= 0
 
     def partial(self, origin: float) -> tuple[Word, ...]:
         prefix = self._prefix()
@@ -65,7 +63,6 @@ class Phrases:
             )
         for search in (self.search, self._phrases):
             search.start({0: 0.0})
-        self._is_midway = False
         return heard
 
     def _prefix(self) -> Lattice:

@@ -4,6 +4,7 @@ The search weighs marks only to predict the next character. Once the words are s
 tiny Viterbi chooses the mark after each, now knowing how long each pause was.
 """
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -17,12 +18,19 @@ from asrhmm.hmm.ngram import Ngrams, advance
 from asrhmm.text.spoken import MARKS
 
 _CHOICES = ("", *MARKS)
+_QUESTION = _CHOICES.index("？")
 _ENDS_SENTENCE = np.isin(_CHOICES, ("。", "？"))
 # The cost of any mark against the seconds of pause where it would stand.
 _PAUSES, _PAUSE_COSTS = (0.0, 0.1, 0.3, 0.7), (2.2, -1.0, -3.5, -5.0)
 _STOP_INSIDE_COST = 1.5  # a speaker who has finished a sentence usually ends the utterance
 _COMMA_AT_END_COST = 2.0
-_QUESTION_COST = 0.8  # the text model has read more questions than people dictate
+# A question word often stands too far back for the n-grams to see.
+_ASKS = re.compile(
+    r"(?!.*(?:不知道|不管|无论|没什么|许多))"
+    r".*(?:(?:什么|怎么|怎样|如何|哪|谁|多少|多久|几[点号岁]|是否)(?!.?[都也怕])|(.)[不没]\1|难道|[吗呢]$)"
+)
+_ASKING_REACH = 14  # characters
+_QUESTION_COST, _ASKED_COST = 2.5, -3.0
 
 
 class Punctuator:
@@ -39,7 +47,9 @@ class Punctuator:
         costs = np.zeros((len(words), len(_CHOICES)))
         costs[:-1, 1:] = np.interp(pauses, _PAUSES, _PAUSE_COSTS)[:, None]
         costs[:-1, _ENDS_SENTENCE] += _STOP_INSIDE_COST
-        costs[:, _CHOICES.index("？")] += _QUESTION_COST
+        ending = "".join(word.text for word in words)[-_ASKING_REACH:]
+        costs[:-1, _QUESTION] += _QUESTION_COST
+        costs[-1, _QUESTION] = _ASKED_COST if is_pause and _ASKS.match(ending) else _QUESTION_COST
         if is_pause:
             costs[-1, ~_ENDS_SENTENCE] = np.inf if is_last else _COMMA_AT_END_COST
             costs[-1, 0] = np.inf

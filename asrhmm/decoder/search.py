@@ -41,6 +41,9 @@ class Search:
         starts = self.best_path()["start"]
         return self.frames - int(starts[starts != NONE].min(initial=self.frames))
 
+    def frames_since_speech_ended(self) -> int:
+        return self.frames - int(self.best_path()["end"].max(initial=0))
+
     def start(self, histories: Mapping[int, float]) -> None:
         """Begin an utterance from each of these language-model states, at its cost."""
         seeds = sorted((cost, history) for history, cost in histories.items())
@@ -50,18 +53,18 @@ class Search:
         self._work.slots[0] = 0
         self._work.progress[0] = (0, 0, 1, 1, 0, 0, 1, 0.0)
         self._links[0] = ROOT
-        self._pass(np.zeros((0, 1), np.float32), (NEVER, NEVER), is_fresh=True)
+        self._pass(np.zeros((0, 1), np.float32), NEVER, is_fresh=True)
 
-    def advance(self, costs: np.ndarray, pauses: tuple[int, int] = (NEVER, NEVER)) -> int | None:
+    def advance(self, costs: np.ndarray, pause: int = NEVER) -> int | None:
         """Consume float32 `costs` (frames, pdfs). If a pause stops it, return the frames consumed.
 
-        `pauses` are frames of silence after speech: where the graph may end, and anywhere.
+        `pause` is in frames of silence after speech, on the best path.
         """
         done = 0
         while done < len(costs):
             if 2 * self._progress["links"] > len(self._links):
                 self._collect_garbage()
-            consumed, has_paused = self._pass(costs[done:], pauses, is_fresh=False)
+            consumed, has_paused = self._pass(costs[done:], pause, is_fresh=False)
             done += consumed
             if has_paused:
                 return done
@@ -98,9 +101,9 @@ class Search:
         self._work.progress[0] = (0, side, 1, 1, 0, 0, 1, 0.0)
         return lattice
 
-    def _pass(self, costs: np.ndarray, pauses: tuple[int, int], is_fresh: bool) -> tuple[int, bool]:
+    def _pass(self, costs: np.ndarray, pause: int, is_fresh: bool) -> tuple[int, bool]:
         search = self._graph, self._rescorer, self._cache, self._work, self._links, self._pruning
-        return pass_tokens(*search, self._onsets, costs, pauses, is_fresh)
+        return pass_tokens(*search, self._onsets, costs, pause, is_fresh)
 
     def _best(self) -> tuple[int, int, int]:
         return self._progress["side"], self._progress["best_slot"], self._progress["best_token"]

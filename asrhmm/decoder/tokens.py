@@ -41,7 +41,6 @@ PROGRESS = np.dtype(
 _BINS = 128
 # In a pause most tokens are false starts of the next syllable, and far fewer will do.
 _SILENT_FRAMES, _SILENT_THRIFT = 20, 6
-_ENDING_BEAM = 5.0  # a path that could stop must be this near to the best for a short pause to do
 _SLACK = 0.5  # so that the histogram, not last frame's estimate of it, makes the cut
 
 
@@ -96,13 +95,13 @@ def pass_tokens(
     pruning: Pruning,
     onsets: np.ndarray,
     costs: np.ndarray,
-    pauses: tuple[int, int],
+    pause: int,
     is_fresh: bool,
 ) -> tuple[int, bool]:
     """Consume rows of `costs` (frames, pdfs). Returns how many, and whether a pause stopped it.
 
-    `pauses` are the frames of silence that end an utterance where the graph may end, and anywhere.
-    It also stops when the traceback is half full. `onsets` is true for the pdfs of initials.
+    It stops after `pause` frames of silence that follow speech, or when the traceback is half full.
+    `onsets` is true for the pdfs of initials.
     """
     progress = work.progress[0]
     for row in range(-1 if is_fresh else 0, len(costs)):
@@ -117,8 +116,7 @@ def pass_tokens(
         spoken_until = links[best.link].end
         silent = progress.frame - spoken_until if best.onset == NONE else 0
         progress.quota = pruning.max_tokens // (_SILENT_THRIFT if silent > _SILENT_FRAMES else 1)
-        has_paused = silent >= pauses[0] and spoken_until != NONE
-        if has_paused and (silent >= pauses[1] or _may_end(graph, work, best.cost)):
+        if silent >= pause and spoken_until != NONE:
             return row + 1, True
     return len(costs), False
 
@@ -322,15 +320,6 @@ def _histogram_width(work: Workspace, beam: Cost, max_tokens: Index, floor: Cost
         total += work.histogram[index]
         index += 1
     return np.float32(index / bins_a_nat)
-
-
-@inlined
-def _may_end(graph: Graph, work: Workspace, best: Cost) -> bool:
-    active = work.active[work.progress[0].side]
-    for slot in range(work.progress[0].states):
-        if active[slot].best + graph.final_costs[active[slot].state] < best + _ENDING_BEAM:
-            return True
-    return False
 
 
 @inlined

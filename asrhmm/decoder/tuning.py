@@ -1,11 +1,12 @@
 """The numbers with which a model decodes. Each model directory stores its own."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Self
 
 from asrhmm import storage
 from asrhmm.decoder.tokens import Pruning
+from asrhmm.errors import ModelError
 from asrhmm.graph.lexicon import ToneVariants
 
 
@@ -31,6 +32,8 @@ class Tuning:
     @classmethod
     def load(cls, folder: Path) -> Self:
         settings = storage.load(folder, "tuning").settings
+        if set(settings) != {field.name for field in fields(cls)}:
+            raise ModelError(f"{folder}: holds other settings than this asrhmm decodes with")
         settings["pruning"] = Pruning(*settings["pruning"])
         settings["tone_variants"] = ToneVariants(*settings["tone_variants"])
         return cls(**settings)

@@ -109,7 +109,7 @@ def test_any_chunking_gives_the_same_frames_past_restarts(exports, final):
     cuts = np.sort(np.random.default_rng(0).integers(len(mfcc), size=900))
     whole = encode(stream, mfcc)
     assert len(whole) == len(mfcc) // 2 + CLOSING_SILENCE
-    np.testing.assert_array_equal(encode(stream, mfcc, cuts), whole)
+    np.testing.assert_array_equal(encode(bundled.stream(final=False), mfcc, cuts), whole)
 
 
 def test_a_partial_chunk_comes_as_soon_as_it_can(bundled):

@@ -7,7 +7,7 @@ from asrhmm.acoustic.phones import PHONE_IDS
 from asrhmm.cli import run
 from asrhmm.training.acoustic import run as training
 from asrhmm.training.acoustic.recipe import Recipe
-from asrhmm.training.acoustic.tree import ContextStatistics, grow_tree
+from asrhmm.training.acoustic.tree import ContextStatistics, grow_tree, monophones
 from asrhmm.training.corpora import Utterance, read_corpus
 
 pynini = pytest.importorskip("pynini")
@@ -88,6 +88,8 @@ def test_the_tree_parts_the_contexts_that_sound_different():
         300, axis=0
     )
     frames = np.random.default_rng(0).normal(size=(1200, 2)) + np.repeat([0, 0, 5, 5], 300)[:, None]
-    topology = grow_tree(ContextStatistics.of_frames(contexts, frames), leaves=196)
+    topology = grow_tree(
+        ContextStatistics.of_frames(contexts, frames), leaves=len(monophones().stay_costs) + 1
+    )
     b, p, m, n = topology.pdfs(contexts[::300])
     assert b == p != m == n
