@@ -1,4 +1,4 @@
-"""Measure asrhmm, and rewrite the tables of docs/performance.md.
+"""Measure asrhmm, and rewrite the tables of docs/performance.md and docs/text-performance.md.
 
     python tools/benchmark.py DATA [TABLE...]
 
@@ -20,6 +20,10 @@ TABLES = {
     "accuracy": ("error_rates", "no_speech", "punctuation", "confidence"),
     "steering": ("grammars", "own_words", "spotting", "adaptation"),
     "interfaces": ("interfaces", "first_run"),
+    "batch": ("batch",),
+    "live": ("live", "long_inputs"),
+    "server": ("server",),
+    "text": ("accuracy", "pinyin", "speed", "commands", "options", "learning"),
     "peers": ("whisper", "kaldi"),
 }
 

@@ -46,7 +46,8 @@ def grammar_graph(model: Model, grammar: Grammar) -> GrammarGraph:
     markers = {label for label in labels if label >= FIRST_MARKER}
     lexicon = {label: _readings(model, chr(label), grammar) for label in sorted(labels - markers)}
     topology, scale = model.acoustic.topology, model.tuning.acoustic_scale
-    stages = compile_graph(fst, lexicon, topology, scale, markers=sorted(markers))
+    # Someone is waiting, and a grammar's search visits too few states to gain from fewer.
+    stages = compile_graph(fst, lexicon, topology, scale, markers=sorted(markers), minimise=False)
     return GrammarGraph(flatten(stages.HCLG), grammar.markers)
 
 
@@ -54,7 +55,7 @@ def _readings(model: Model, character: str, grammar: Grammar) -> Pronunciations:
     """At any place in a word. The phrase settles a polyphone, so rare readings cost little."""
     readings: Pronunciations = {}
     for place in range(len(model.text.places)):
-        for way, cost in model.lexicon.get(model.text.symbol(character, place), {}).items():
+        for way, cost in model.readings(character, model.text.symbol(character, place)).items():
             if cost < readings.get(way, _UNLIKELIEST_READING):
                 readings[way] = cost
     if not readings:

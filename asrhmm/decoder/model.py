@@ -11,7 +11,7 @@ import numpy as np
 
 from asrhmm import storage
 from asrhmm.acoustic.model import AcousticModel
-from asrhmm.acoustic.phones import syllable_phones
+from asrhmm.acoustic.phones import split_syllable, syllable_phones
 from asrhmm.decoder.tuning import Tuning
 from asrhmm.errors import ModelError
 from asrhmm.graph.arrays import SYLLABLE_LABELS, Graph, StoredGraph, syllable_number
@@ -21,6 +21,7 @@ from asrhmm.text.spoken import MARKS
 
 if TYPE_CHECKING:
     from asrhmm.text.analyzer import TextAnalyzer
+    from asrhmm.text.pinyin import Pronouncer
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,12 +59,32 @@ class Model:
     def acoustic_sources(self) -> list[int]:
         return self.sources[:2]
 
+    def readings(self, character: str, symbol: int) -> Pronunciations:
+        """How a character is said as this symbol. A name's may be too rare for the lexicon."""
+        if symbol in self.lexicon:
+            return self.lexicon[symbol]
+        usual = self._pronouncer.syllables[self._pronouncer.main[ord(character)]]
+        try:
+            split_syllable(usual)
+        except ValueError:
+            return {}
+        return {(usual,): 0.0}
+
     def syllables(self, words: Iterable[str]) -> list[np.ndarray]:
         """Rows (initial, final) of each character's likeliest reading, if it has any."""
-        symbols = (symbol for word in words for symbol in self.text.word_symbols(word).tolist())
-        ways = (self.lexicon.get(symbol, {(): 0.0}) for symbol in symbols)
+        ways = (
+            self.readings(character, symbol) or {(): 0.0}
+            for word in words
+            for character, symbol in zip(word, self.text.word_symbols(word).tolist(), strict=True)
+        )
         readings = (min(options, key=options.__getitem__) for options in ways)
         return [np.array([*map(syllable_phones, way)], int).reshape(-1, 2) for way in readings]
+
+    @cached_property
+    def _pronouncer(self) -> "Pronouncer":
+        from asrhmm.text.pinyin import Pronouncer
+
+        return Pronouncer.load(storage.text_folder(self.folder))
 
     @cached_property
     def analyzer(self) -> "TextAnalyzer":

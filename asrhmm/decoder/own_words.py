@@ -24,7 +24,7 @@ MAX_WORDS = 200_000
 
 # A listed word costs less than a common word does in a fair context, and more in a longer list.
 # One syllable is easily heard by chance, and many can paper over a stretch of unclear speech.
-_COST, _LIST_WEIGHT = 0.5, 0.95
+_LIST_WEIGHT = 0.95
 _LONE_SYLLABLE_COST, _LATER_SYLLABLE_COST = 6.0, 0.8
 _READINGS = 3  # kept for each word
 _UNLIKELIEST_READING = 3.0
@@ -52,7 +52,7 @@ def own_words(model: Model, words: Sequence[UserWord]) -> OwnWords:
         raise InputError(f"{len(words):,} own words are more than the limit of {MAX_WORDS:,}")
     words = [word for word in words if word.frequency != 0]
     speller = _Speller(model)
-    base = _COST + _LIST_WEIGHT * math.log(len(words) or 1)
+    base = model.tuning.own_word_cost + _LIST_WEIGHT * math.log(len(words) or 1)
     entries = []
     for number, word in enumerate(words):
         readings, history = speller.read(word)
@@ -65,18 +65,19 @@ def own_words(model: Model, words: Sequence[UserWord]) -> OwnWords:
 class _Speller:
     def __init__(self, model: Model) -> None:
         self._model = model
-        self._symbol_ways = cache(self._symbol_ways)  # type: ignore[method-assign]
+        self._ways = cache(lambda character, symbol: _labelled(model.readings(character, symbol)))
 
     def read(self, word: UserWord) -> tuple[list[_Reading], int]:
         """A word's likeliest readings, and the language model's state after it."""
         text, variants = self._model.text, self._model.tuning.tone_variants
         written = word.text if word.text.isalpha() else spoken_form(word.text)
-        symbols = text.word_symbols("".join(c for c in written if c not in MARKS)).tolist()
+        spoken = "".join(character for character in written if character not in MARKS)
+        symbols = text.word_symbols(spoken).tolist()
         if word.reading:
             tones = (with_variants(s, variants, ends_word=False) for s in word.reading)
             steps = [_labelled({(s,): cost for s, cost in ways.items()}) for ways in tones]
         else:
-            steps = list(map(self._symbol_ways, symbols))
+            steps = list(map(self._ways, spoken, symbols))
         readings: list[_Reading] = [(0.0, ())] if steps else []
         for ways in steps:
             longer = [(a + b, head + tail) for a, head in readings for b, tail in ways]
@@ -85,9 +86,6 @@ class _Speller:
         for symbol in symbols[-2:]:
             history = advance(text.ngrams, history, symbol)[1]
         return readings, history
-
-    def _symbol_ways(self, symbol: int) -> list[_Reading]:
-        return _labelled(self._model.lexicon.get(symbol, {}))
 
 
 def _labelled(ways: Pronunciations) -> list[_Reading]:

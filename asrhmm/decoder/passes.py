@@ -1,8 +1,8 @@
 """One pass over a stream: transform, Gaussians and search, cut into utterances.
 
 An utterance ends at a pause, which must be longer where the search is in the middle of a sentence
-or a phrase. A long utterance ends at a shorter one. With none at all it is cut: the search settles on
-its best token and carries on from there, so no character is lost or heard twice.
+or a phrase. A long utterance ends at a shorter one. With none at all it is cut: the search settles
+on its best token and carries on from there, so no character is lost or heard twice.
 """
 
 from collections.abc import Iterator

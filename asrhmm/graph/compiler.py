@@ -41,6 +41,7 @@ def compile_graph(
     *,
     marks: Iterable[int] = (),
     markers: Iterable[int] = (),
+    minimise: bool = True,
 ) -> Stages:
     """Of the labels that `grammar` accepts, `marks` stand in pauses and `markers` take no time."""
     words = _lexicon_transducer(lexicon, marks, markers)
@@ -53,7 +54,8 @@ def compile_graph(
     if grammar.properties(pynini.I_DETERMINISTIC, True) == pynini.I_DETERMINISTIC:
         # As pairs, labels stay where L put them, and tell homophones apart with no further symbols.
         pairs = pynini.EncodeMapper(graph.arc_type(), encode_labels=True)
-        graph = pynini.determinize(graph.encode(pairs)).minimize().decode(pairs)
+        graph = pynini.determinize(graph.encode(pairs))
+        graph = (graph.minimize() if minimise else graph).decode(pairs)
     return Stages(grammar, words, sentences, sounds, graph)
 
 

@@ -105,11 +105,11 @@ def test_look_ahead_is_not_cached(network, exports):
 
 @pytest.mark.parametrize("final", [False, True])
 def test_any_chunking_gives_the_same_frames_past_restarts(exports, final):
-    mfcc, stream = random_mfcc(7001), Encoder.load(exports / "int8").stream(final)
+    mfcc, encoder = random_mfcc(7001), Encoder.load(exports / "int8")
     cuts = np.sort(np.random.default_rng(0).integers(len(mfcc), size=900))
-    whole = encode(stream, mfcc)
+    whole = encode(encoder.stream(final), mfcc)
     assert len(whole) == len(mfcc) // 2 + CLOSING_SILENCE
-    np.testing.assert_array_equal(encode(bundled.stream(final=False), mfcc, cuts), whole)
+    np.testing.assert_array_equal(encode(encoder.stream(final), mfcc, cuts), whole)
 
 
 def test_a_partial_chunk_comes_as_soon_as_it_can(bundled):

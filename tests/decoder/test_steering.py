@@ -24,6 +24,11 @@ def test_a_reading_lets_a_foreign_word_in(recognizer, samples):
     assert (last.text, last.end - last.start) == ("Movie", pytest.approx(0.4, abs=0.15))
 
 
+def test_a_character_too_rare_for_the_lexicon_keeps_its_reading(hybrid, samples):
+    assert hybrid.model.text.symbol("㓊", 0) == hybrid.model.text.symbol("㼭", 0)
+    assert hybrid.transcribe(samples / "movie.wav", words=["㼭影"]).words[-1].text == "㼭影"
+
+
 def test_an_edited_word_file_takes_effect(hybrid, samples, tmp_path):
     for word in ("店影", "殿颖"):
         (tmp_path / "words.txt").write_bytes(f"\r\n{word} 3 n\r\n云计算\r\n".encode("gbk"))

@@ -12,7 +12,7 @@ from asrhmm import Recognizer, Transcript
 from asrhmm.audio.files import read_audio
 from asrhmm.audio.samples import SAMPLE_RATE
 from asrhmm.evaluation.cer import ErrorCounts, score
-from asrhmm.training.corpora import read_corpus
+from asrhmm.training.corpora import Utterance, read_corpus
 
 MODELS = ("hybrid", "classic")
 SETS = ("test-aishell", "test-cv")
@@ -27,10 +27,14 @@ class Clip(NamedTuple):
     voice: str
 
 
+def utterances_of(data: Path, name: str) -> list[Utterance]:
+    return read_corpus(data / "speech" / f"{name}.tsv").utterances
+
+
 @cache
 def clips(data: Path, name: str, channel: str = "") -> list[Clip]:
     """`channel` may be "8 kHz" or "noise"."""
-    utterances = read_corpus(data / "speech" / f"{name}.tsv").utterances
+    utterances = utterances_of(data, name)
     audio = [utterance.read() for utterance in utterances]
     if channel == "8 kHz":
         audio = [

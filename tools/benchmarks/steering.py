@@ -31,11 +31,12 @@ LONG_LIST = 10_000
 def grammars(data: Path) -> Iterator[Row]:
     commands, sentences = clips(data, "test-commands"), clips(data, "test-aishell")
     words = sorted({clip.text for clip in commands})
-    lines = read_lines(data / "text/raw/open/tatoeba.txt.xz")
+    lines = read_lines(data / "text/raw/open/tatoeba.txt.xz")[: 3 * LONG_LIST]
     phrases = [
         line[:-1]
         for line in lines
-        if all("一" <= c <= "龥" for c in line[:-1]) and 4 < len(line) < 14
+        if all(recognizer("hybrid").model.syllables([c])[0].size for c in line[:-1])
+        and 4 < len(line) < 14
     ]
     yield (
         "Model",

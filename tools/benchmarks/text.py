@@ -1,11 +1,5 @@
-"""Measure the text tools and write the tables of docs/text-performance.md.
+"""The text tools, beside jieba, rjieba and pypinyin."""
 
-    python tools/benchmark_text.py DATA [--only accuracy speed options learning] [--cpp FOLDER]
-
-Each table replaces what stands between its <!-- name --> markers in the page.
-"""
-
-import argparse
 import logging
 import os
 import re
@@ -30,9 +24,10 @@ from asrhmm.training.text.corpus import Sentence, read_corpus
 from asrhmm.training.text.options import Decoder, Options
 from asrhmm.training.text.recipe import RawText, train_text
 from asrhmm.training.text.scoring import Matches, score, spans
+from benchmarks.page import Row
 
-PAGE = Path(__file__).parent.parent / "docs" / "text-performance.md"
-Row = Sequence[object]
+jieba.setLogLevel(logging.WARNING)
+
 Cutter = Callable[[str], Sequence[object]]
 
 
@@ -71,9 +66,10 @@ def accuracy(data: Path) -> Iterator[Row]:
         yield f"Entities, {kind}", name, *cells(scores.entities[kind]), "", ""
 
 
-def pinyin(data: Path, cpp: Path | None) -> Iterator[Row]:
+def pinyin(data: Path) -> Iterator[Row]:
+    cpp = data / "text" / "cpp"
     yield "Task", "Right, %", "pypinyin"
-    if cpp:
+    if cpp.is_dir():
         right = [0, 0]
         pairs = list(zip(read_lines(cpp / "test.sent"), read_lines(cpp / "test.lb"), strict=True))
         for line, label in pairs:
@@ -258,26 +254,3 @@ def learning(data: Path) -> Iterator[Row]:
     for name, settings, count, method in runs:
         figures = trained(data, corpus[:count], lines if method else [], settings)[1:]
         yield name, f"{count:,}", method or "none", *figures
-
-
-def publish(name: str, rows: Iterable[Row]) -> None:
-    lines = []
-    for row in rows:
-        lines.append("| " + " | ".join(map(str, row)) + " |")
-        print(lines[-1], flush=True)
-    table = "\n".join([lines[0], "|---" * len(row) + "|", *lines[1:]])
-    before, _, after = PAGE.read_text("utf-8").split(marker := f"<!-- {name} -->")
-    PAGE.write_text(f"{before}{marker}\n{table}\n{marker}{after}", "utf-8")
-
-
-if __name__ == "__main__":
-    tables = {table.__name__: table for table in (commands, accuracy, speed, options, learning)}
-    tables["pinyin"] = lambda data: pinyin(data, arguments.cpp)
-    parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path)
-    parser.add_argument("--only", nargs="+", choices=tables, default=list(tables))
-    parser.add_argument("--cpp", type=Path, help="the data folder of github.com/kakaobrain/g2pM")
-    arguments = parser.parse_args()
-    jieba.setLogLevel(logging.WARNING)
-    for name in arguments.only:
-        publish(name, tables[name](arguments.data))

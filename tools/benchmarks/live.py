@@ -1,9 +1,4 @@
-"""Measure live dictation, as Markdown table rows.
-
-    python tools/benchmark_live.py MANIFEST.tsv [latency] [cpu] [memory]
-
-`latency` is wall time, so it needs an idle core. `cpu` needs PulseAudio.
-"""
+"""Live dictation, and inputs that last for hours. `live` needs PulseAudio."""
 
 import os
 import pty
@@ -19,19 +14,34 @@ from pathlib import Path
 
 import numpy as np
 import psutil
-from benchmark_batch import ASRHMM, repeated, run_measurements, write_wav
 from threadpoolctl import threadpool_limits
 from virtual_microphone import VirtualMicrophone
 
 from asrhmm import Recognizer, Result
 from asrhmm.audio.samples import SAMPLE_RATE
 from asrhmm.training.corpora import Utterance
+from benchmarks.batch import file_memory, repeated, write_wav
+from benchmarks.interfaces import ASRHMM
+from benchmarks.page import Row
+from benchmarks.speech import utterances_of
 
 BLOCK = SAMPLE_RATE // 25  # as the microphone delivers
 _PAUSE = np.zeros(SAMPLE_RATE, np.float32)
 
 
-def latency(utterances: Sequence[Utterance], model: str, seconds: float = 120) -> Iterator[str]:
+def live(data: Path) -> Iterator[Row]:
+    yield "Dictation", "Measured"
+    yield from latency(utterances_of(data, "test-cv"), "hybrid")
+    yield from cpu(utterances_of(data, "test-cv"), "hybrid")
+
+
+def long_inputs(data: Path) -> Iterator[Row]:
+    yield "Long inputs", "Measured"
+    yield from file_memory(utterances_of(data, "test-cv"), "hybrid")
+    yield from memory(utterances_of(data, "test-cv"), "hybrid")
+
+
+def latency(utterances: Sequence[Utterance], model: str, seconds: float = 240) -> Iterator[Row]:
     """Delays with audio fed in real time."""
     audio = dictation(utterances, seconds)[0]
     recognizer = Recognizer(model)
@@ -45,11 +55,11 @@ def latency(utterances: Sequence[Utterance], model: str, seconds: float = 120) -
             results = stream.accept(audio[end - BLOCK : end])
             heard += [(time.perf_counter() - started, result) for result in results]
     characters, finals = delays(heard)
-    yield f"| A character appears after its end, median / 95% | {percentiles(characters)} |"
-    yield f"| A final comes after its last word, median / 95% | {percentiles(finals)} |"
+    yield "A character appears after its end, median / 95%", f"{percentiles(characters)}"
+    yield "A final comes after its last word, median / 95%", f"{percentiles(finals)}"
 
 
-def cpu(utterances: Sequence[Utterance], model: str, seconds: float = 30) -> Iterator[str]:
+def cpu(utterances: Sequence[Utterance], model: str, seconds: float = 30) -> Iterator[Row]:
     """The real command, drawing on a terminal, while a virtual microphone speaks without pause."""
     screen, terminal = pty.openpty()
 
@@ -72,10 +82,10 @@ def cpu(utterances: Sequence[Utterance], model: str, seconds: float = 30) -> Ite
             percent = process.cpu_percent()
             process.send_signal(signal.SIGINT)
     os.close(terminal)
-    yield f"| CPU of `asrhmm listen` while speaking | {percent:.1f}% of one core |"
+    yield "CPU of `asrhmm listen` while speaking", f"{percent:.1f}% of one core"
 
 
-def memory(utterances: Sequence[Utterance], model: str, hours: float = 8) -> Iterator[str]:
+def memory(utterances: Sequence[Utterance], model: str, hours: float = 8) -> Iterator[Row]:
     """One stream with partials, fed speech at full speed."""
     audio = dictation(utterances, 600)[0]
     seconds = np.split(audio, range(SAMPLE_RATE, len(audio), SAMPLE_RATE))
@@ -86,7 +96,7 @@ def memory(utterances: Sequence[Utterance], model: str, hours: float = 8) -> Ite
             for block in islice(blocks, round(3600 * hours / 8)):
                 stream.accept(block)
             resident.append(f"{psutil.Process().memory_info().rss / 1e6:.0f}")
-    yield f"| Memory after each eighth of {hours:g} hours | {', '.join(resident)} MB |"
+    yield f"A live stream: memory after each eighth of {hours:g} hours", f"{', '.join(resident)} MB"
 
 
 def dictation(utterances: Sequence[Utterance], seconds: float) -> tuple[np.ndarray, str]:
@@ -127,7 +137,3 @@ def delays(heard: Sequence[tuple[float, Result]]) -> tuple[list[float], list[flo
 def percentiles(seconds: Sequence[float]) -> str:
     median, late = 1000 * np.percentile(seconds, [50, 95])
     return f"{median:.0f} / {late:.0f} ms (n = {len(seconds)})"
-
-
-if __name__ == "__main__":
-    run_measurements(__doc__, latency, cpu, memory)

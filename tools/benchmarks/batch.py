@@ -1,18 +1,11 @@
-"""Measure `asrhmm transcribe` on long files and on folders, as Markdown table rows.
+"""`asrhmm transcribe` on long files and on folders."""
 
-    python tools/benchmark_batch.py MANIFEST.tsv [joined] [memory] [jobs]
-
-`jobs` is wall time, so it needs two idle cores.
-"""
-
-import argparse
 import json
 import subprocess
-import sys
 import tempfile
 import time
 import wave
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import cycle
 from pathlib import Path
 
@@ -21,25 +14,31 @@ import psutil
 
 from asrhmm.audio.samples import SAMPLE_RATE, as_int16
 from asrhmm.evaluation.cer import count_errors, score
-from asrhmm.training.corpora import Utterance, read_corpus
+from asrhmm.training.corpora import Utterance
+from benchmarks.interfaces import ASRHMM
+from benchmarks.page import Row
+from benchmarks.speech import utterances_of
 
-ASRHMM = [sys.executable, "-m", "asrhmm"]
-Measurement = Callable[[Sequence[Utterance], str], Iterator[str]]
+
+def batch(data: Path) -> Iterator[Row]:
+    yield "Files", "Measured"
+    yield from joined(utterances_of(data, "test-cv"), "hybrid")
+    yield from jobs(utterances_of(data, "test-cv"), "hybrid")
 
 
-def joined(utterances: Sequence[Utterance], model: str) -> Iterator[str]:
+def joined(utterances: Sequence[Utterance], model: str) -> Iterator[Row]:
     """What is lost when clips are joined end to end into one file."""
     with tempfile.TemporaryDirectory() as scratch:
         path = write_wav(Path(scratch) / "joined.wav", (u.read() for u in utterances))
         *clips, whole = _transcribe(model, *(u.path for u in utterances), path)[0]
     apart = score((u.text for u in utterances), (clip["text"] for clip in clips))
     together = count_errors("".join(u.text for u in utterances), whole["text"])
-    yield f"| CER, {len(clips)} clips apart / joined | {apart.cer:.2f} / {together.cer:.2f} |"
+    yield f"CER, {len(clips)} clips apart / joined", f"{apart.cer:.2f} / {together.cer:.2f}"
 
 
-def memory(
+def file_memory(
     utterances: Sequence[Utterance], model: str, minutes: Sequence[int] = (20, 180)
-) -> Iterator[str]:
+) -> Iterator[Row]:
     """Peak memory on long files of speech, and the time of a last word that is known."""
     clips = [utterance.read() for utterance in utterances[:100]]
     ending = [np.zeros(3 * SAMPLE_RATE, np.float32), clips[0]]
@@ -51,12 +50,12 @@ def memory(
             (record,), peak = _transcribe(model, path)
             drift = _after_last_word(alone) - _after_last_word(record)
             yield (
-                f"| {length} minutes: peak memory; last word's time against the clip alone "
-                f"| {peak / 1e6:.0f} MB; {drift:+.2f} s |"
+                f"A file of {length} minutes: peak memory; last word's time against the clip alone",
+                f"{peak / 1e6:.0f} MB; {drift:+.2f} s",
             )
 
 
-def jobs(utterances: Sequence[Utterance], model: str, minutes: float = 120) -> Iterator[str]:
+def jobs(utterances: Sequence[Utterance], model: str, minutes: float = 120) -> Iterator[Row]:
     """Wall time of the whole command over a folder of clips, start-up included."""
     clips = [utterance.read() for utterance in utterances]
     seconds = {}
@@ -70,8 +69,8 @@ def jobs(utterances: Sequence[Utterance], model: str, minutes: float = 120) -> I
             subprocess.run([*ASRHMM, "transcribe", scratch, *options], check=True)
             seconds[count] = time.perf_counter() - started
     yield (
-        f"| {number + 1} clips, {minutes:g} minutes: one job / two | "
-        f"{seconds[1]:.1f} s / {seconds[2]:.1f} s ({seconds[1] / seconds[2]:.2f}×) |"
+        f"{number + 1} clips, {minutes:g} minutes: one job / two",
+        f"{seconds[1]:.1f} s / {seconds[2]:.1f} s ({seconds[1] / seconds[2]:.2f}×)",
     )
 
 
@@ -92,22 +91,6 @@ def write_wav(path: Path, clips: Iterable[np.ndarray]) -> Path:
     return path
 
 
-def run_measurements(description: str | None, *measurements: Measurement) -> None:
-    """The command line of this benchmark and its siblings."""
-    by_name = {measurement.__name__: measurement for measurement in measurements}
-    parser = argparse.ArgumentParser(
-        description=description, formatter_class=argparse.RawTextHelpFormatter
-    )
-    parser.add_argument("manifest", type=Path)
-    parser.add_argument("names", nargs="*", help=f"any of {', '.join(by_name)}; default: all")
-    parser.add_argument("--model", default="hybrid")
-    arguments = parser.parse_args()
-    utterances = read_corpus(arguments.manifest, "test").utterances
-    for name in arguments.names or by_name:
-        for row in by_name[name](utterances, arguments.model):
-            print(row, flush=True)
-
-
 def _transcribe(model: str, *paths: Path) -> tuple[list[dict], int]:
     """The command's records, and its peak resident bytes."""
     command = [*ASRHMM, "transcribe", "--model", model, "--format", "jsonl", *paths]
@@ -124,7 +107,3 @@ def _transcribe(model: str, *paths: Path) -> tuple[list[dict], int]:
 
 def _after_last_word(record: dict) -> float:
     return record["duration"] - record["segments"][-1]["words"][-1]["end"]
-
-
-if __name__ == "__main__":
-    run_measurements(__doc__, joined, memory, jobs)

@@ -1,9 +1,4 @@
-"""Load a server of its own on loopback with real-time Vosk clients; print Markdown table rows.
-
-    python tools/benchmark_server.py MANIFEST.tsv
-
-It is wall time, and the clients share the machine with the server, so it needs two idle cores.
-"""
+"""A server of our own on loopback, under real-time Vosk clients that share its two cores."""
 
 import asyncio
 import json
@@ -12,20 +7,28 @@ import subprocess
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from pathlib import Path
 
 import numpy as np
 import psutil
-from benchmark_batch import ASRHMM, run_measurements
-from benchmark_live import delays, dictation, percentiles
 from websockets.asyncio.client import connect
 
 from asrhmm import Recognizer, Result, Word
 from asrhmm.audio.samples import SAMPLE_RATE, as_int16
 from asrhmm.evaluation.cer import score
 from asrhmm.training.corpora import Utterance
+from benchmarks.interfaces import ASRHMM
+from benchmarks.live import delays, dictation, percentiles
+from benchmarks.page import Row
+from benchmarks.speech import utterances_of
 
 _FRAME = SAMPLE_RATE // 10
 _STAGGER_SECONDS = 5.0  # callers do not all begin on the same syllable
+
+
+def server(data: Path) -> Iterator[Row]:
+    yield "Server", "Measured"
+    yield from load(utterances_of(data, "test-cv"), "hybrid")
 
 
 @dataclass
@@ -41,33 +44,33 @@ class _Call:
 
 def load(
     utterances: Sequence[Utterance], model: str, streams: int = 50, seconds: float = 40
-) -> Iterator[str]:
+) -> Iterator[Row]:
     starts = np.linspace(0, len(utterances), streams, endpoint=False, dtype=int)
     scripts = [dictation([*utterances[i:], *utterances[:i]], seconds) for i in starts]
     audios, references = [as_int16(audio) for audio, _ in scripts], [text for _, text in scripts]
 
     command = [*ASRHMM, "serve", "--model", model, "--port", "0", "--jobs", "2"]
-    with psutil.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+    with psutil.Popen(command, stderr=subprocess.PIPE, text=True) as process:
         try:
-            address = next(filter(None, (re.search(r"//\S+", line) for line in server.stderr)))[0]
-            asyncio.run(_load(server, f"ws:{address}", [audios[0][: 10 * SAMPLE_RATE]]))
-            idle, used = server.memory_info().rss, sum(server.cpu_times()[:2])
-            calls, peak = asyncio.run(_load(server, f"ws:{address}", audios))
-            used = sum(server.cpu_times()[:2]) - used
+            address = next(filter(None, (re.search(r"//\S+", line) for line in process.stderr)))[0]
+            asyncio.run(_load(process, f"ws:{address}", [audios[0][: 10 * SAMPLE_RATE]]))
+            idle, used = process.memory_info().rss, sum(process.cpu_times()[:2])
+            calls, peak = asyncio.run(_load(process, f"ws:{address}", audios))
+            used = sum(process.cpu_times()[:2]) - used
         finally:
-            server.terminate()
+            process.terminate()
 
     recognizer = Recognizer(model)
     offline = (recognizer.transcribe(audio, SAMPLE_RATE, verbatim=True).text for audio in audios)
     served, files = score(references, (call.text for call in calls)), score(references, offline)
     lags = [lag for call in calls for lag in call.lags]
     characters = [delay for call in calls for delay in delays(call.heard)[0]]
-    yield f"| {streams} streams: a frame's reply lags, median / 95% | {percentiles(lags)} |"
-    yield f"| A character appears after its end, median / 95% | {percentiles(characters)} |"
+    yield f"{streams} streams: a frame's reply lags, median / 95%", f"{percentiles(lags)}"
+    yield "A character appears after its end, median / 95%", f"{percentiles(characters)}"
     each, cost = (peak - idle) / streams, used * SAMPLE_RATE / sum(map(len, audios))
-    yield f"| Memory, idle and per stream | {idle / 1e6:.0f} + {each / 1e6:.1f} MB |"
-    yield f"| Server CPU per audio second | {1000 * cost:.1f} ms |"
-    yield f"| CER, served / `transcribe` | {served.cer:.2f} / {files.cer:.2f} |"
+    yield "Memory, idle and per stream", f"{idle / 1e6:.0f} + {each / 1e6:.1f} MB"
+    yield "Server CPU per audio second", f"{1000 * cost:.1f} ms"
+    yield "CER, served / `transcribe`", f"{served.cer:.2f} / {files.cer:.2f}"
 
 
 async def _load(
@@ -114,7 +117,3 @@ def _result(reply: dict) -> Result:
         return Result(tuple(Word(text, 0, 0) for text in reply["partial"].split()), False, 0, 0)
     words = tuple(Word(word["word"], word["start"], word["end"]) for word in reply["result"])
     return Result(words, True, words[0].start, words[-1].end)
-
-
-if __name__ == "__main__":
-    run_measurements(__doc__, load)
