@@ -19,9 +19,9 @@ def test_own_words_win_over_homophones_in_their_stream_alone(recognizer, samples
 
 
 def test_a_reading_lets_a_foreign_word_in(recognizer, samples):
-    words = ["C++", "Movie dian4 ying3", "🙂"]
-    last = recognizer.transcribe(samples / "movie.wav", words=words).words[-1]
-    assert (last.text, last.end - last.start) == ("Movie", pytest.approx(0.4, abs=0.15))
+    words = ["C++", "World shi4 jie4", "🙂"]
+    last = recognizer.transcribe(samples / "hello.wav", words=words).words[-1]
+    assert (last.text, last.end - last.start) == ("World", pytest.approx(0.45, abs=0.15))
 
 
 def test_a_character_too_rare_for_the_lexicon_keeps_its_reading(hybrid, samples):
