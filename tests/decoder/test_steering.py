@@ -19,9 +19,9 @@ def test_own_words_win_over_homophones_in_their_stream_alone(recognizer, samples
 
 
 def test_a_reading_lets_a_foreign_word_in(recognizer, samples):
-    words = ["C++", "World shi4 jie4", "🙂"]
-    last = recognizer.transcribe(samples / "hello.wav", words=words).words[-1]
-    assert (last.text, last.end - last.start) == ("World", pytest.approx(0.45, abs=0.15))
+    words = ["C++", "Walk san4 bu4", "🙂"]
+    found = recognizer.transcribe(samples / "weather.wav", words=words).words[-2]
+    assert (found.text, found.end - found.start) == ("Walk", pytest.approx(0.35, abs=0.15))
 
 
 def test_a_character_too_rare_for_the_lexicon_keeps_its_reading(hybrid, samples):

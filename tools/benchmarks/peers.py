@@ -142,9 +142,9 @@ def _draw(points: dict[str, tuple[float, list[float]]]) -> None:
     figure = Figure(figsize=(9, 3.6), layout="constrained")
     for index, axes in enumerate(figure.subplots(1, len(SETS), sharey=True)):
         for system, (speed, rates) in points.items():
-            colour = "#c0392b" if system.startswith("asrhmm") else "#566573"
+            colour, rise = ("#c0392b", -16) if system.startswith("asrhmm") else ("#566573", 8)
             axes.plot(speed, rates[index], "o", color=colour, markersize=8)
-            offset = {"xytext": (0, 8), "textcoords": "offset points"}
+            offset = {"xytext": (0, rise), "textcoords": "offset points"}
             axes.annotate(system, (speed, rates[index]), ha="center", color=colour, **offset)
         axes.set(title=SETS[index], xscale="log", xlim=(1, 500), ylim=(0, 50))
         axes.set_xticks([1, 3, 10, 30, 100, 300], [f"{n}×" for n in (1, 3, 10, 30, 100, 300)])
