@@ -11,7 +11,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import av
 import numpy as np
@@ -31,6 +31,10 @@ EXTENSIONS = frozenset(
     ".3g2 .3ga .3gp .aac .ac3 .aif .aifc .aiff .amr .ape .asf .au .avi .awb .caf .flac .flv .gsm "  # noqa: SIM905
     ".m2ts .m4a .m4b .m4v .mka .mkv .mov .mp2 .mp3 .mp4 .mpeg .mpg .mpga .mts .oga .ogg .ogv .opus "
     ".rm .rmvb .sph .spx .ts .w64 .wav .wave .weba .webm .wma .wmv .wv".split()
+)
+# Tags are often in GBK. PyAV 19 takes them as they come, and has dropped the option.
+_ANY_TAGS: dict[str, Any] = (
+    {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
 )
 _TOLERANCE = 0.3  # seconds that codec padding and rounded timestamps can account for
 _LONGEST_PACKET = 1.0
@@ -144,7 +148,7 @@ def _open(source: Source, raw: RawFormat | None) -> InputContainer:
     if _name(source).lower().endswith(".wav"):
         options["max_probe_packets"] = "1"  # looking for DTS in PCM costs more than a short clip
     encoding = raw.encoding if raw else None
-    return av.open(target, "r", encoding, container_options=options, metadata_errors="ignore")
+    return av.open(target, "r", encoding, container_options=options, **_ANY_TAGS)
 
 
 def _check_whole(file: BinaryIO) -> None:

@@ -24,7 +24,7 @@ MAX_WORDS = 200_000
 
 # A listed word costs less than a common word does in a fair context, and more in a longer list.
 # One syllable is easily heard by chance, and many can paper over a stretch of unclear speech.
-_LIST_WEIGHT = 0.95
+_COST = 0.5
 _LONE_SYLLABLE_COST, _LATER_SYLLABLE_COST = 6.0, 0.8
 _READINGS = 3  # kept for each word
 _UNLIKELIEST_READING = 3.0
@@ -47,12 +47,12 @@ class OwnWords:
 
 
 def own_words(model: Model, words: Sequence[UserWord]) -> OwnWords:
-    """Words that cannot be said, such as a segmentation dictionary's C++, are left out."""
+    """Words that cannot be said, such as a segmentation dictionary's emoji, are left out."""
     if len(words) > MAX_WORDS:
         raise InputError(f"{len(words):,} own words are more than the limit of {MAX_WORDS:,}")
     words = [word for word in words if word.frequency != 0]
     speller = _Speller(model)
-    base = model.tuning.own_word_cost + _LIST_WEIGHT * math.log(len(words) or 1)
+    base = _COST + model.tuning.word_list_weight * math.log(len(words) or 1)
     entries = []
     for number, word in enumerate(words):
         readings, history = speller.read(word)

@@ -21,7 +21,7 @@ class Tuning:
     acoustic_scale: float  # the reciprocal of the language-model weight
     insertion_bonus: float  # for each spoken character; more trades deletions for insertions
     mark_bonus: float  # the same for punctuation, whose use is to predict what follows it
-    own_word_cost: float  # a weaker model mistakes more speech for a listed word
+    word_list_weight: float  # on ln(own words); a weaker model mistakes more speech for them
     tone_variants: ToneVariants
     pruning: Pruning
     lead: float  # from a character's first frame in the search back to its real start

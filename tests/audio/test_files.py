@@ -174,3 +174,14 @@ def test_memory_does_not_grow_with_length(tmp_path):
     tracemalloc.stop()
     assert count == 100 * len(SPEECH)
     assert peak < 1 << 20
+
+
+def test_a_title_in_gbk_is_no_obstacle(samples, tmp_path):
+    title = "录音".encode("gbk")
+    tags = b"INFOINAM" + len(title).to_bytes(4, "little") + title
+    wave = (samples / "hello.wav").read_bytes()
+    body = wave[8:36] + b"LIST" + len(tags).to_bytes(4, "little") + tags + wave[36:]
+    (tmp_path / "tagged.wav").write_bytes(b"RIFF" + len(body).to_bytes(4, "little") + body)
+    np.testing.assert_array_equal(
+        read_audio(tmp_path / "tagged.wav"), read_audio(samples / "hello.wav")
+    )

@@ -19,9 +19,9 @@ def test_own_words_win_over_homophones_in_their_stream_alone(recognizer, samples
 
 
 def test_a_reading_lets_a_foreign_word_in(recognizer, samples):
-    words = ["C++", "Walk san4 bu4", "🙂"]
-    found = recognizer.transcribe(samples / "weather.wav", words=words).words[-2]
-    assert (found.text, found.end - found.start) == ("Walk", pytest.approx(0.35, abs=0.15))
+    words = ["Movie dian4 ying3", "🙂"]
+    found = recognizer.transcribe(samples / "movie.wav", words=words).words[-1]
+    assert (found.text, found.end - found.start) == ("Movie", pytest.approx(0.35, abs=0.15))
 
 
 def test_a_character_too_rare_for_the_lexicon_keeps_its_reading(hybrid, samples):
