@@ -109,12 +109,25 @@ class _Aligner:
 
     def _anchors(self) -> Iterator[tuple[_Point, _Point]]:
         """The two ends of each, and last an empty one at the end of both texts."""
-        sounds = [
+        written, heard = (
             list(map(_toneless, part)) for part in (self._script.syllables, self._heard_syllables)
-        ]
-        for text, heard, size in LCSseq.opcodes(*sounds).as_matching_blocks():
-            if size >= _ANCHOR or not size:
-                yield _Point(text, heard), _Point(text + size, heard + size)
+        )
+        blocks = [list(block) for block in LCSseq.opcodes(written, heard).as_matching_blocks()]
+        blocks = [block for block in blocks if block[2] >= _ANCHOR or not block[2]]
+        for before, after in pairwise(blocks):
+            # A syllable that fits either side of a missing passage belongs before the longer pause.
+            text, at = before[0] + before[2], before[1] + before[2]
+            is_omission = after[2] > _ANCHOR and (text == after[0] or at == after[1])
+            if is_omission and written[text] == heard[at]:
+                edges = np.array([at, after[1]])
+                if self._pauses_before(edges + 1) > self._pauses_before(edges):
+                    before[2] += 1
+                    after[:] = after[0] + 1, after[1] + 1, after[2] - 1
+        for text, at, size in blocks:
+            yield _Point(text, at), _Point(text + size, at + size)
+
+    def _pauses_before(self, characters: np.ndarray) -> float:
+        return (self._heard_times[characters, 0] - self._heard_times[characters - 1, 1]).sum()
 
     def _agrees(self, first: _Point, last: _Point) -> bool:
         length = max(last.text - first.text, last.heard - first.heard)

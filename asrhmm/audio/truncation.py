@@ -39,7 +39,7 @@ def stated_duration(container: InputContainer, stream: AudioStream) -> float:
     name = container.format.name.split(",")[0]
     seconds = float((stream.duration or 0) * (stream.time_base or 0))
     if name == "mp3":  # a guess never needs more bytes than there are; a Xing header may
-        needed = seconds * (stream.bit_rate or 0) / 8
+        needed = seconds * (stream.codec_context.bit_rate or 0) / 8
         return seconds if 0 < (container.size or 0) < 0.99 * needed else 0.0
     if name not in _STATE_THEIR_DURATION:
         return 0.0
