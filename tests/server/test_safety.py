@@ -10,10 +10,10 @@ import httpx
 import numpy as np
 import pytest
 import soundfile
-from asrhmm.decoder.stream import Stream
 from websockets import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
+from asrhmm.decoder.stream import Stream
 from asrhmm.errors import SetupError
 from asrhmm.server.config import Config
 from asrhmm.server.running import Server
