@@ -18,7 +18,7 @@ from asrhmm.hmm.ngram import advance
 # An utterance may stop in the middle of a sentence, and the next may take that sentence up.
 _UNFINISHED_COST = 4.0
 _RESUMING_COST = 0.5
-_UNLIKELY_END = 4.5  # a sentence that costs this much to close is probably not over
+_UNLIKELY_END = 7.0  # a sentence that costs this much to close is not over; less delays real ends
 _HISTORY = 4  # symbols; no language model here sees further back
 
 
