@@ -81,7 +81,7 @@ def train(
 
     readers = jobs - 1 if trainer.device.type == "cuda" else 0  # a CPU has no time to spare
     remaining = range(done, len(pools))
-    loader: DataLoader = DataLoader(pools, None, sampler=remaining, num_workers=readers)  # type: ignore[arg-type]
+    loader: DataLoader = DataLoader(pools, None, sampler=remaining, num_workers=readers)  # type: ignore[arg-type, unused-ignore]
     for index, pool in enumerate(loader, done):
         if index == 0 and not pool.batches:
             raise InputError(f"no usable clip among {len(pool.problems)}; {pool.problems[0]}")
