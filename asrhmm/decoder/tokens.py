@@ -116,7 +116,8 @@ def pass_tokens(
         spoken_until = links[best.link].end
         silent = progress.frame - spoken_until if best.onset == NONE else 0
         progress.quota = pruning.max_tokens // (_SILENT_THRIFT if silent > _SILENT_FRAMES else 1)
-        if silent >= pause and spoken_until != NONE:
+        # A syllable whose final is never heard would otherwise hold the utterance open.
+        if progress.frame - max(spoken_until, best.onset) >= pause and spoken_until != NONE:
             return row + 1, True
     return len(costs), False
 

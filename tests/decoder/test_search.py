@@ -128,3 +128,13 @@ def test_a_sentence_costs_what_the_text_model_says(hybrid):
         )
         language = sequence_costs(text.ngrams, text.start_state, symbols).sum()
         assert lattice.costs[0] + extra == pytest.approx(language + readings, abs=0.02)
+
+
+def test_a_syllable_that_never_ends_does_not_hold_up_the_pause(hybrid):
+    model = hybrid.model
+    phones = np.concatenate(model.syllables(["你好"])).ravel()[:3]
+    costs = np.full((100, 216), 100, np.float32)
+    costs[range(3), phones] = costs[3:, 0] = 0
+    rescorer = Rescorer(model.text.ngrams, model.corrections, Trie())
+    search = Search(model.graph, rescorer, model.tuning.pruning, model.acoustic.topology.onsets)
+    assert search.advance(costs, pause=30) == 32
