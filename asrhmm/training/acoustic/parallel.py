@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from functools import partial
 from typing import Any
 
+from threadpoolctl import threadpool_limits
+
 from asrhmm.batch.workers import cluster, processes
 
 Map = Callable[[Iterable[Callable[[], Any]]], Iterable[Any]]
@@ -26,8 +28,14 @@ def _in_order(executor: Executor, ahead: int, work: Iterable[Callable[[], Any]])
     """`Executor.map` would submit everything, and hold every shard's statistics at once."""
     running: deque[Future[Any]] = deque()
     for job in work:
-        running.append(executor.submit(job))
+        running.append(executor.submit(_on_one_thread, job))
         if len(running) >= ahead:
             yield running.popleft().result()
     while running:
         yield running.popleft().result()
+
+
+def _on_one_thread(job: Callable[[], Any]) -> Any:
+    """BLAS rounds differently with more threads, and the model must not depend on who made it."""
+    with threadpool_limits(1):
+        return job()

@@ -9,6 +9,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+from threadpoolctl import threadpool_limits
 
 from asrhmm.acoustic.model import load_phones, save_phones
 from asrhmm.acoustic.projection import Projection
@@ -44,7 +45,7 @@ def train_classic(
     run = work / _fingerprint([replace(recipe, discriminative=False)])
     prior, history = speech_mean(utterances[:CLIPS]), History(say)
 
-    with runner(jobs, scheduler) as apply:
+    with threadpool_limits(1), runner(jobs, scheduler) as apply:
         trainer = Trainer(
             _write_shards(utterances, prior, work, apply, say), recipe, apply, history.add
         )
