@@ -17,6 +17,10 @@ def stay_offline() -> None:
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 
+def user_cache() -> Path:
+    return Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))  # noqa: PTH111
+
+
 def provide_numba_cache() -> None:
     """Give numba a folder when neither the package nor the user's cache can be written.
 
@@ -24,8 +28,8 @@ def provide_numba_cache() -> None:
     """
     if "NUMBA_CACHE_DIR" in os.environ or os.name != "posix":
         return
-    user_cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))  # noqa: PTH111
-    nearest = next(path for path in (user_cache, *user_cache.parents) if os.access(path, os.F_OK))
+    home = user_cache()
+    nearest = next(path for path in (home, *home.parents) if os.access(path, os.F_OK))
     if os.access(Path(__file__).parent, os.W_OK) or os.access(nearest, os.W_OK):
         return
     folder = Path(tempfile.gettempdir()) / f"asrhmm-numba-{os.getuid()}"

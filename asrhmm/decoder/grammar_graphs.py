@@ -2,11 +2,9 @@
 
 import contextlib
 import hashlib
-import os
-from pathlib import Path
 from typing import NamedTuple
 
-from asrhmm import storage
+from asrhmm import runtime, storage
 from asrhmm.decoder.model import Model
 from asrhmm.errors import InputError, ModelError
 from asrhmm.graph.arrays import Graph
@@ -26,8 +24,7 @@ class GrammarGraph(NamedTuple):
 def cached_grammar_graph(model: Model, grammar: Grammar) -> GrammarGraph:
     """Kept in the user's cache folder, where that can be written."""
     key = hashlib.sha256(repr((grammar.fingerprint, model.sources, model.tuning)).encode())
-    home = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))  # noqa: PTH111
-    folder = home / "asrhmm" / "grammars" / key.hexdigest()[:32]
+    folder = runtime.user_cache() / "asrhmm" / "grammars" / key.hexdigest()[:32]
     with contextlib.suppress(ModelError, OSError):
         part = storage.load(folder, "grammar graph")
         return GrammarGraph(Graph(**part.arrays), tuple(part.settings["markers"]))

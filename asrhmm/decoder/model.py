@@ -12,6 +12,7 @@ import numpy as np
 from asrhmm import storage
 from asrhmm.acoustic.model import AcousticModel
 from asrhmm.acoustic.phones import split_syllable, syllable_phones
+from asrhmm.decoder.rescoring import Rescorer, Trie
 from asrhmm.decoder.tuning import Tuning
 from asrhmm.errors import ModelError
 from asrhmm.graph.arrays import SYLLABLE_LABELS, Graph, StoredGraph, syllable_number
@@ -111,6 +112,11 @@ class Model:
         corrections = -self.lookahead - np.float32(self.tuning.insertion_bonus)
         corrections[self.marks] += self.tuning.insertion_bonus - self.tuning.mark_bonus
         return corrections
+
+    @property
+    def no_rescoring(self) -> Rescorer:
+        """For a search that goes by its graph's costs alone."""
+        return Rescorer(self.text.ngrams, np.zeros(0, np.float32), Trie())
 
     @cached_property
     def lexicon(self) -> dict[int, Pronunciations]:

@@ -13,7 +13,6 @@ import numpy as np
 from asrhmm.decoder.grammar_graphs import CHARACTER_COST, GrammarGraph
 from asrhmm.decoder.model import Model
 from asrhmm.decoder.reading import Reader, Span, spoken
-from asrhmm.decoder.rescoring import Rescorer, Trie
 from asrhmm.decoder.results import Result, Word, result
 from asrhmm.decoder.search import Search
 from asrhmm.decoder.tokens import Pruning
@@ -32,7 +31,7 @@ class Phrases:
         self._model, self._markers = model, grammar.markers
         self._alternatives, self._verbatim = alternatives, verbatim
         self._reader = Reader(model.tuning, self._spell, np.equal)
-        off = Rescorer(model.text.ngrams, np.zeros(0, np.float32), Trie())
+        off = model.no_rescoring
         onsets = model.acoustic.topology.onsets
         self.search = Search(model.graph, off, _FREE_PRUNING, onsets)
         self._phrases = Search(grammar.graph, off, _PHRASE_PRUNING, onsets)

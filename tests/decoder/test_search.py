@@ -21,7 +21,7 @@ def openfst():
 
 
 def plain_search(model, graph, pruning=OPEN):
-    off = Rescorer(model.text.ngrams, np.zeros(0, np.float32), Trie())
+    off = model.no_rescoring
     return Search(graph, off, pruning, np.ones(PDFS, bool))
 
 

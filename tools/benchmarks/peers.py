@@ -17,7 +17,6 @@ from matplotlib.figure import Figure
 from asrhmm.acoustic.adaptation import NO_PROFILE
 from asrhmm.audio.features import FrontEnd
 from asrhmm.audio.samples import SAMPLE_RATE
-from asrhmm.decoder.rescoring import Rescorer, Trie
 from asrhmm.decoder.scoring import Scorer
 from asrhmm.decoder.search import Search
 from asrhmm.decoder.tokens import Pruning
@@ -76,7 +75,7 @@ def kaldi(data: Path) -> Iterator[Row]:
             unflatten(model.graph).write(f"{scratch}/graph.fst")
             theirs, their_time = _decode_faster(Path(scratch), matrices, beam)
 
-        off = Rescorer(model.text.ngrams, np.zeros(0, np.float32), Trie())
+        off = model.no_rescoring
         search = Search(
             model.graph, off, Pruning(beam, 10**6, 0, 1), model.acoustic.topology.onsets
         )
