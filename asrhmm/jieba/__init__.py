@@ -56,7 +56,7 @@ def load_userdict(f: str | os.PathLike[str] | IO[str] | IO[bytes]) -> None:
     if isinstance(f, str | os.PathLike):
         _analyzer.load_words(f)
     else:
-        _analyzer.load_words(as_text(f.read()).removeprefix("\ufeff").splitlines())
+        _analyzer.load_words(as_text(f.read()).splitlines())
 
 
 def add_word(word: Text, freq: int | str | None = None, tag: str | None = None) -> None:

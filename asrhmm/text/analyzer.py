@@ -61,6 +61,8 @@ class TextAnalyzer:
         self, word: str, frequency: int | None = None, tag: str | None = None, reading: str = ""
     ) -> None:
         """Make `word` a word wherever it occurs. `frequency` only settles overlaps."""
+        if frequency is not None and frequency < 0:
+            raise InputError(f"{word!r}: a frequency must be 0 or more, not {frequency}")
         self._own.update([UserWord(word, frequency, tag, syllables.parse_reading(reading))])
 
     def remove_word(self, word: str) -> None:

@@ -5,6 +5,7 @@
     iPhone ài fèng
 
 jieba's user dictionaries are of this form. As there, a frequency of 0 means "not a word".
+A spreadsheet's rows are read too, with the same fields in cells.
 """
 
 import math
@@ -15,6 +16,7 @@ from typing import NamedTuple
 
 from asrhmm.errors import InputError
 from asrhmm.text import syllables
+from asrhmm.text.spoken import HAN
 from asrhmm.textfiles import read_lines
 
 MAX_WORD_LENGTH = 200
@@ -22,8 +24,17 @@ MAX_WORD_LENGTH = 200
 Words = str | os.PathLike[str] | Iterable[str]  # a file, or its lines
 
 _LONGEST_TAG = 4
-_FREQUENCY = re.compile(r"\d{1,18}(\.\d+)?", re.ASCII)
+_FREQUENCY = re.compile(r"\d{1,18}(\.\d+)?")
 _TAG = re.compile(r"[a-z]+|[A-Z]g|PER|LOC|ORG|TIME")
+_INVISIBLE = re.compile("[\0\u200b\ufeff]")  # pasted in with a word, they keep it from matching
+_NO_ENTRY = re.compile(r"#\s|#?$|[,;]{2,}$")
+_ROW = re.compile(
+    r'(?:"(?P<quoted>[^"\s][^"]*)"|(?!\d+,\d{3})(?P<bare>[^\t,;，]++))(?P<others>[\t,;，].*|(?<="))'
+)
+_CELL_SIGNS = re.compile('[,;，"]')
+# jieba reads a line from its end, so a word may end in what looks like a frequency or a tag.
+_COUNTED_NAME = re.compile(r"([^\t,;]+ \d+(?= \d)|[^\t,;]+(?= \d+ [a-z])) (\d+(?: [a-z]+)?)")
+_SEVERAL_WORDS = re.compile(f"[{HAN}][,;；、].|[{HAN}][ ，]++[{HAN}]++[ ，]+[{HAN}]")
 
 
 class UserWord(NamedTuple):
@@ -34,32 +45,52 @@ class UserWord(NamedTuple):
 
 
 def read_user_words(words: Words, encoding: str | None = None) -> list[UserWord]:
-    """The entries of a file or of of its lines, in order. Blank lines and "# ..." are skipped."""
+    """The entries of a file or of its lines, in order. Blank lines and "# ..." are skipped."""
     if isinstance(words, str | os.PathLike):
         name, lines = str(words), read_lines(words, encoding)
     else:
         name, lines = "words", list(words)
     entries = []
     for number, line in enumerate(lines, 1):
-        fields = line.split()
+        line = _INVISIBLE.sub("", line).strip()
         try:
-            if fields and fields[0] != "#":
-                entries.append(_parse(fields))
+            if not _NO_ENTRY.match(line):
+                entries.append(_parse(line))
         except InputError as error:
             raise InputError(f"{name}:{number}: {error}") from None
     return entries
 
 
-def _parse(fields: list[str]) -> UserWord:
+def _parse(line: str) -> UserWord:
     """A word may hold spaces (Edu Trust认证), so it runs up to the first field of another kind."""
-    if len(fields) > MAX_WORD_LENGTH:
-        raise InputError(f"{len(fields)} fields; give one word a line")
-    word, *rest = fields
+    first_cell, later_cells = _split_row(line)
+    word, *rest = first_cell.split()
+    if len(rest) >= MAX_WORD_LENGTH:
+        raise InputError(f"{len(rest) + 1} fields; give one word a line")
+    if rest and word.isascii() and (counted := _COUNTED_NAME.fullmatch(line)):
+        word, rest = counted[1], counted[2].split()
     while rest and not _starts_details(word, rest):
         word += " " + rest.pop(0)
     if len(word) > MAX_WORD_LENGTH:
         raise InputError(f"a word of more than {MAX_WORD_LENGTH} characters; give one word a line")
-    frequency = tag = None
+    details = rest + later_cells.split()
+    if not details and _SEVERAL_WORDS.search(word):
+        raise InputError(f"{word[:20]!r}: give one word a line, or a frequency if this is one")
+    return _entry(word, details)
+
+
+def _split_row(line: str) -> tuple[str, str]:
+    """A spreadsheet's first cell and the others. In 1,000元 the comma belongs to the word."""
+    if match := _ROW.fullmatch(line):
+        first, others = match["quoted"] or match["bare"], _CELL_SIGNS.sub(" ", match["others"])
+        fields = others.split()
+        if match["others"][:1] == "\t" or not fields or _starts_details(first, fields):
+            return first, others
+    return line, ""
+
+
+def _entry(word: str, details: list[str]) -> UserWord:
+    rest, frequency, tag = list(details), None, None
     if rest and _FREQUENCY.fullmatch(rest[0]):
         frequency = math.ceil(float(rest.pop(0)))
     if rest and _TAG.fullmatch(rest[0]):
@@ -68,10 +99,10 @@ def _parse(fields: list[str]) -> UserWord:
         frequency = math.ceil(float(rest.pop(0)))
     if rest and not _is_reading(rest):
         raise InputError(
-            f"{' '.join(fields[1:])!r} is not a frequency, a tag and a reading with tones,"
+            f"{' '.join(details)[:40]!r} is not a frequency, a tag and a reading with tones,"
             " as in '李铭 10 nr li3 ming2'"
         )
-    return UserWord(word, frequency, tag, syllables.parse_reading(" ".join(rest)))
+    return UserWord(word, frequency, tag, syllables.parse_reading(" ".join(rest)) if rest else ())
 
 
 def _starts_details(word: str, rest: list[str]) -> bool:

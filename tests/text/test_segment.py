@@ -177,3 +177,8 @@ def test_removing_and_adding_again(analyzer):
 def test_unusable_words_are_refused(analyzer, word):
     with pytest.raises(InputError):
         analyzer.add_word(word)
+
+
+def test_a_negative_frequency_is_refused(analyzer):
+    with pytest.raises(InputError, match="frequency"):
+        analyzer.add_word("电影", -1)
