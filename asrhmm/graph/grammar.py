@@ -19,7 +19,7 @@ from asrhmm.graph.slots import FIRST_MARKER
 if TYPE_CHECKING:
     from pynini import Fst
 
-_VERSION = 1  # raise it when the same text compiles differently, to retire cached graphs
+_VERSION = 2  # raise it when the same text compiles differently, to retire cached graphs
 
 
 class Grammar:

@@ -31,7 +31,7 @@ _SYNTAX = r"""
          | item "+" -> repeated
          | item TAG -> tagged
 
-    HEADER: /#JSGF[^;\n]*;/i
+    HEADER: /#JSGF[^;\n]*;?/i
     PUBLIC: "public"
     DOTTED: /[\w$.-]+/
     RULE: /<[^<>\s]+>/
@@ -43,6 +43,9 @@ _SYNTAX = r"""
     %ignore /\/\/[^\n]*/
     %ignore /\/\*.*?\*\//s
 """
+_BETWEEN_MARKS = re.compile("[^，？！：℃]+")  # those are no syntax, and stay as they were written
+# In a word these would be passed over or expected in speech, which would change the rule.
+_STRAY_SIGN = re.compile("[【】〔〕〈〉丨│¦]|^#")
 
 
 @dataclass(frozen=True, slots=True)
@@ -99,7 +102,8 @@ class Document:
 
 def parse(text: str, source: str) -> Document:
     """`source` names the text in error messages."""
-    text, reader = unicodedata.normalize("NFKC", text), _Reader()
+    text = _BETWEEN_MARKS.sub(lambda part: unicodedata.normalize("NFKC", part[0]), text)
+    reader = _Reader()
     try:
         reader.transform(_parser().parse(text))
     except lark.UnexpectedInput as error:
@@ -182,10 +186,8 @@ class _Reader(lark.visitors.Transformer_NonRecursive):
         return weight, items[0] if len(items) == 1 else Series(items)
 
     def word(self, token: lark.Token) -> Word:
-        if stray := re.search(
-            "[【】〔〕〈〉]", token
-        ):  # silently ignored, they would change the rule
-            raise InputError(f"line {token.line}: write [ ] or < >, not {stray[0]}")
+        if stray := _STRAY_SIGN.search(token):
+            raise InputError(f"line {token.line}: write [ ], < >, | or //, not {stray[0]}")
         return Word(str(token), _line(token))
 
     def quoted(self, token: lark.Token) -> Word:

@@ -20,6 +20,7 @@ _SUFFIXES = (".jsgf", ".gram")
 _LOOKS_LIKE_JSGF = re.compile(
     r"^[ \t]*#JSGF|[<＜][^<>＜\s]+[>＞]\s*[=＝]", re.IGNORECASE | re.MULTILINE
 )
+_NOT_A_PHRASE = re.compile(r"[|｜\t]|^\d+[.、)）](?!\d)")  # choices, columns, a numbered list
 
 
 @dataclass(eq=False)
@@ -63,9 +64,17 @@ def _load(path: Path, modules: dict[Path, Module]) -> Module:
             modules[key] = Module(str(path), text, jsgf.parse(text, str(path)))
             _link(modules[key], path, modules)
         else:
-            lines = ("" if line.lstrip().startswith("#") else line for line in text.split("\n"))
-            modules[key] = phrase_list(lines, str(path))
+            modules[key] = _phrase_file(text, str(path))
     return modules[key]
+
+
+def _phrase_file(text: str, source: str) -> Module:
+    lines = ["" if s.startswith(("#", "//")) else s for s in map(str.strip, text.split("\n"))]
+    module = phrase_list(lines, source)
+    for number, line in enumerate(lines, 1):
+        if found := _NOT_A_PHRASE.search(line):
+            raise module.error(number, f"{found[0]!r}: give one phrase a line, and nothing else")
+    return module
 
 
 def _link(module: Module, path: Path, modules: dict[Path, Module]) -> None:

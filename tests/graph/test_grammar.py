@@ -122,6 +122,8 @@ def test_imports(jsgf):
         ("public <a> = 开", "line 2: unexpected end of file"),
         ("public <a> = 开 {tag;", "line 2: unexpected or unclosed '{'"),
         ("public <a> = 【请】开;", "line 2: write [ ]"),
+        ("public <a> = 开丨关;", "not 丨"),
+        ("public <a> = 开 # 注释\n | 关;", "line 2: write [ ], < >, | or //, not #"),
         ("public <a> = 开;\n<unused> = <b>;", "line 3: <b> is not defined"),
         ("public <a> = 开;\n<a> = 关;", "line 3: <a> is already defined"),
         ("public <a> = /2/ 开 | 关;", "line 2: weigh every"),
@@ -135,7 +137,7 @@ def test_imports(jsgf):
         ("public <a> = 开 <a>;", "allows nothing"),
         ("public <a> = " + "(" * 2000 + "开" + ")" * 2000 + ";", "nested too deeply"),
     ],
-    ids=range(18),
+    ids=range(20),
 )
 def test_errors(jsgf, rules, message):
     with pytest.raises(InputError, match=re.escape(message)):
@@ -159,7 +161,7 @@ def test_explosions_are_refused(jsgf, rules, monkeypatch):
 
 def test_phrase_lists(tmp_path):
     path = tmp_path / "LIST.TXT"
-    path.write_bytes("# 注释\r\n打开 WiFi。\r\n\r\n打开\r\n拨打110\r\n".encode("gbk"))
+    path.write_bytes("# 注释\r\n// 注释\r\n打开 WiFi。\r\n\r\n打开\r\n拨打110\r\n".encode("gbk"))
     grammar = read_grammar(path)
     check(grammar, "打开WIFI 打开 拨打幺幺零", "注释 打")
     assert match(grammar, "打开WIFI").words == [("打开", 2), ("WiFi", 4)]
@@ -168,6 +170,18 @@ def test_phrase_lists(tmp_path):
         _ = read_grammar([]).fst
     with pytest.raises(InputError, match="nor one of datetime, digits, media"):
         read_grammar("no-such-grammar")
+
+
+@pytest.mark.parametrize("line", ["1. 打开灯", "打开(客厅|卧室)的灯", "打开灯\ton"])
+def test_a_line_that_is_more_than_a_phrase_is_refused(tmp_path, line):
+    (tmp_path / "list.txt").write_text(f"3.5度\n{line}\n", "utf-8")
+    with pytest.raises(InputError, match=r"line 2: .*one phrase a line"):
+        read_grammar(tmp_path / "list.txt")
+
+
+def test_a_header_may_lack_its_semicolon_and_words_keep_their_signs(tmp_path):
+    (tmp_path / "a.jsgf").write_text("#JSGF V1.0\npublic <a> = 好，26℃；", "utf-8")
+    assert match(read_grammar(tmp_path / "a.jsgf"), "好二十六摄氏度").words == [("好，26℃", 7)]
 
 
 BUNDLED = {
