@@ -8,7 +8,9 @@ from typer import Argument, Option
 
 from asrhmm.cli.options import Model, Words
 from asrhmm.cli.text import Encoding, open_analyzer
+from asrhmm.cli.train_text import CorpusFormat
 from asrhmm.errors import InputError
+from asrhmm.textfiles import read_text
 
 if TYPE_CHECKING:
     from asrhmm.training.text.scoring import Matches, Scores
@@ -29,17 +31,17 @@ def evaluate_text(
         Option(metavar="FILE", help="Draw the tags' confusion matrix: PNG, SVG or PDF."),
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print the scores as JSON.")] = False,
+    format: CorpusFormat = None,
     encoding: Encoding = None,
 ) -> None:
     """Score words, tags and entities against a gold corpus."""
-    from asrhmm.textfiles import read_text
     from asrhmm.training.text.corpus import read_corpus
     from asrhmm.training.text.scoring import draw_confusions, score
 
     if picture and picture.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise InputError(f"{picture}: a picture's name must end in .png, .svg or .pdf")
     known = set(read_text(vocabulary, encoding).split()) if vocabulary else None
-    scores = score(open_analyzer(model, words), read_corpus(corpus, encoding=encoding), known)
+    scores = score(open_analyzer(model, words), read_corpus(corpus, format, encoding), known)
     if not scores.words.expected and not scores.entities:
         raise InputError(f"{corpus}: marks only entities, and the model has none")
     print(json.dumps(_fields(scores), ensure_ascii=False) if as_json else _tables(scores))

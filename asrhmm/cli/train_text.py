@@ -14,7 +14,10 @@ from asrhmm.cli.text import Encoding
 from asrhmm.errors import InputError
 from asrhmm.training.text.options import Decoder, Format, Options, Smoothing
 
+_WEIGHT = 0.4
 _FIXED_BY_BASE = ("order", "places", "smoothing", "segmenter", "bits", "iterations", "format")
+
+CorpusFormat = Annotated[Format | None, Option(help="The corpus's format. Default: detected.")]
 
 
 def train_text(
@@ -36,7 +39,7 @@ def train_text(
         str | None,
         Option(metavar="hybrid|classic|DIR", help="Add this acoustic model. Default: the base's."),
     ] = None,
-    weight: Annotated[float, Option(help="With --base, the new text's share.")] = 0.4,
+    weight: Annotated[float, Option(help="With --base, the new text's share.")] = _WEIGHT,
     segmenter: Annotated[Decoder, Option(help="What cuts text into words.")] = Options.segmenter,
     order: Annotated[int, Option(help="The n of the n-grams.")] = Options.order,
     places: Annotated[int, Option(metavar="4|6", help="Position tags.")] = Options.places,
@@ -48,9 +51,7 @@ def train_text(
     iterations: Annotated[
         int, Option(min=0, help="Of Baum-Welch, for the textbook HMM on raw text.")
     ] = Options.iterations,
-    format: Annotated[
-        Format | None, Option(help="The corpora's format. Default: detected.")
-    ] = None,
+    format: CorpusFormat = None,
     encoding: Encoding = None,
 ) -> None:
     """Train the text model, or mix your own text into an existing one."""
@@ -71,6 +72,8 @@ def train_text(
         _protect_acoustic_model(output, storage.model_folder(acoustic))
     word_lists = [read_user_words(path, encoding) for path in words or []]
     if base is None:
+        if weight != _WEIGHT:
+            raise BadParameter("--weight applies only with --base")
         options = Options(order, places, smoothing, segmenter, max_ngrams, bits, iterations)
         corpus = [sentence for path in files for sentence in read_corpus(path, format, encoding)]
         texts = [recipe.RawText(read_raw(path, encoding)) for path in raw]
@@ -85,7 +88,7 @@ def train_text(
             output / "text",
             storage.text_folder(base),
             lines,
-            weight=weight,
+            weight,
             words=[entry for entries in word_lists for entry in entries],
             max_ngrams=max_ngrams,
         )

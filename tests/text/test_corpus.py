@@ -2,6 +2,7 @@ import pytest
 
 from asrhmm.errors import InputError
 from asrhmm.training.text.corpus import Sentence, read_corpus, read_raw
+from asrhmm.training.text.options import Format
 
 TEXT, WORDS, TAGS = (
     "王明去北京大学",
@@ -42,12 +43,17 @@ def saved(tmp_path):
             "19980101-01-001-001/m 王/nr 明/nr 去/v [北京/ns 大学/n]nt\n",
             Sentence(TEXT, WORDS, TAGS, NAMES),
         ),
+        ("王/nr 明/nr 去/v [北京/ns 大学/n]/nt\n", Sentence(TEXT, WORDS, TAGS, NAMES)),
         ("[/w 1/2/m ]/w\n", Sentence("[1/2]", ["[", "1/2", "]"], ["w", "m", "w"], [])),
         (columns("S S S B E B E"), Sentence(TEXT, WORDS)),
         (columns("B B B B I B I"), Sentence(TEXT, WORDS)),
         (columns("S-nr S-nr S-v B-ns E-ns B-n E-n"), Sentence(TEXT, WORDS, TAGS)),
         (columns("B-PER I-PER O B-ORG I-ORG I-ORG I-ORG"), Sentence(TEXT, None, None, NAMES)),
         (columns("B-NR E-NR O B-NT M-NT M-NT E-NT"), Sentence(TEXT, None, None, NAMES)),
+        (
+            "-DOCSTART- O\n\n王明 B-NAME\n  O\n去 O\n北京 B-ORG.NAM\n大学 I-ORG.NAM\n",
+            Sentence(TEXT, None, None, NAMES),
+        ),
         (CONLLU, Sentence(TEXT, WORDS, TAGS)),
     ],
 )
@@ -68,6 +74,10 @@ def test_formats(saved, content, sentence):
         (CONLLU + "6\t了\n", "c.txt:8: "),
         ("\n\n", "no sentences"),
         ("这一行文字没有切分，所以不能用来训练。\n", "--raw"),
+        ("我们_PN 喜欢_VV\n", "--format words"),
+        ("我们/ 喜欢/ 电影\n", "--format words"),
+        ("我们\tr\n喜欢\tv\n", "--format words"),
+        ("王,B-PER\n来,O\n", "--format words"),
     ],
 )
 def test_malformed_lines_are_named(saved, content, message):
@@ -75,5 +85,10 @@ def test_malformed_lines_are_named(saved, content, message):
         read_corpus(saved(content))
 
 
+def test_a_named_format_is_believed(saved):
+    assert read_corpus(saved("TCP / IP 协议"), Format.WORDS)[0].words == ["TCP", "/", "IP", "协议"]
+
+
 def test_raw_text_keeps_its_spaces(saved):
     assert read_raw(saved("他说我应该待在这里 领导他的人\n\n")) == ["他说我应该待在这里 领导他的人"]
+    assert read_raw(saved("hello world\n")) == ["hello world"]

@@ -1,24 +1,28 @@
 """Read segmented corpora: spaced words, word/tag, a character a line (BMES or BIO), CoNLL-U."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import accumulate, groupby
 
 from asrhmm.errors import InputError
-from asrhmm.text.spoken import HAN
 from asrhmm.text.tagger import ENTITY_TAGS
 from asrhmm.textfiles import Source, read_lines, source_name
+from asrhmm.training.text.detection import (
+    CHARACTER_LABEL,
+    SAMPLE_LINES,
+    TAGGED_WORD,
+    detect_format,
+    has_unknown_markup,
+    is_plain_text,
+)
 from asrhmm.training.text.options import Format
 
 Span = tuple[int, int, str]  # start and end in characters, and PER, LOC or ORG
 
-_LONGEST_MEAN_WORD = 3
-_CHINESE_RUN = re.compile(f"[{HAN}]+")
-_ENTITY_LABELS = {"PER": "PER", "PERSON": "PER", "LOC": "LOC", "GPE": "LOC", "ORG": "ORG"}
-_TOKEN = re.compile(r"(\[(?=.+/))?(.+)/([A-Za-z][A-Za-z0-9]*)(?:\]([A-Za-z]*))?")
+_ENTITY_TYPES = {"PER": "PER", "PERSON": "PER", "NAME": "PER", "LOC": "LOC", "GPE": "LOC"}
+_ENTITY_TYPES |= {"ORG": "ORG"} | {tag.upper(): kind for tag, kind in ENTITY_TAGS.items()}
 _PARAGRAPH_ID = re.compile(r"\d{8}-\d\d-\d{3}-\d{3}/m")
-_LABEL = re.compile(r"O|([BMIES])[23]?(?:[-_](\S+))?")
 
 
 @dataclass(frozen=True)
@@ -42,50 +46,42 @@ def read_corpus(
     source: Source, format: Format | None = None, encoding: str | None = None
 ) -> list[Sentence]:
     """The sentences of a file, whose format is by default the one that most early lines have."""
-    lines = [(n, line.strip()) for n, line in enumerate(read_lines(source, encoding), 1)]
-    sentences = _read(source, lines, format)
+    name, lines = source_name(source), _stripped_lines(source, encoding)
+    sample = lines[:SAMPLE_LINES]
+    if not format and is_plain_text(sample):
+        raise InputError(f"{name}: is not cut into words; give raw text with --raw")
+    if not format and has_unknown_markup(sample):
+        raise InputError(
+            f"{name}: is not spaced words, word/tag, a character and its label a line, or CoNLL-U;"
+            " if it is spaced words, give --format words"
+        )
+    sentences = _read(name, lines, format or detect_format(sample))
     if not sentences:
-        raise InputError(f"{source_name(source)}: no sentences")
-    if not format and not _is_segmented(lines):
-        raise InputError(f"{source_name(source)}: is not cut into words; give raw text with --raw")
+        raise InputError(f"{name}: no sentences")
     return sentences
 
 
 def read_raw(source: Source, encoding: str | None = None) -> list[str]:
     """The lines of plain text that are not blank; or of a segmented corpus, the text alone."""
-    lines = [line.strip() for line in read_lines(source, encoding)]
+    name, lines = source_name(source), _stripped_lines(source, encoding)
     if not any(lines):
-        raise InputError(f"{source_name(source)}: no text")
-    numbered = list(enumerate(lines, 1))
-    if _is_segmented(numbered) and any(len(line.split()) > 1 for line in lines):
-        return [sentence.text for sentence in _read(source, numbered, None)]
+        raise InputError(f"{name}: no text")
+    sample = lines[:SAMPLE_LINES]
+    is_corpus = not is_plain_text(sample) and not has_unknown_markup(sample)
+    if is_corpus and any(len(line.split()) > 1 for line in lines):
+        return [sentence.text for sentence in _read(name, lines, detect_format(sample))]
     return list(filter(None, lines))
 
 
-def _read(source: Source, lines: Lines, format: Format | None) -> list[Sentence]:
+def _stripped_lines(source: Source, encoding: str | None) -> list[str]:
+    return [line.strip() for line in read_lines(source, encoding)]
+
+
+def _read(name: str, lines: list[str], format: Format) -> list[Sentence]:
     try:
-        return [s for s in _READERS[format or _detect(lines)](lines) if s.text]
+        return [s for s in _READERS[format](list(enumerate(lines, 1))) if s.text]
     except _MalformedError as error:
-        raise InputError(f"{source_name(source)}:{error.args[0]}: {error.args[1]}") from None
-
-
-def _is_segmented(lines: Lines) -> bool:
-    """In plain text, spaces are few and what lies between them is longer than words are."""
-    runs = [len(run) for _, line in lines[:2000] for run in _CHINESE_RUN.findall(line)]
-    return _detect(lines) != Format.WORDS or sum(runs) <= _LONGEST_MEAN_WORD * len(runs)
-
-
-def _detect(lines: Lines) -> Format:
-    sample = [line for _, line in lines[:500] if line and not line.startswith("# ")]
-    tests: dict[Format, Callable[[str], object]] = {
-        Format.CONLLU: lambda line: line.count("\t") == 9,
-        Format.CHARACTERS: lambda line: line[1:2].isspace() and _LABEL.fullmatch(line.split()[-1]),
-        Format.TAGGED: lambda line: _TOKEN.fullmatch(line.split()[0]),
-    }
-    for format, test in tests.items():
-        if 2 * sum(bool(test(line)) for line in sample) > len(sample):
-            return format
-    return Format.WORDS
+        raise InputError(f"{name}:{error.args[0]}: {error.args[1]}") from None
 
 
 def _read_words(lines: Lines) -> Iterator[Sentence]:
@@ -98,7 +94,7 @@ def _read_tagged(lines: Lines) -> Iterator[Sentence]:
         words: list[str] = []
         tags, groups, opened = [], [], None
         for token in line.split()[bool(_PARAGRAPH_ID.match(line)) :]:
-            match = _TOKEN.fullmatch(token)
+            match = TAGGED_WORD.fullmatch(token)
             if not match:
                 raise _MalformedError(number, f"{token!r} is not word/tag")
             if match[1]:
@@ -147,8 +143,8 @@ def _read_characters(lines: Lines) -> Iterator[Sentence]:
         spans: list[Span] = []
         for number, line in block:
             fields = line.split()
-            match = _LABEL.fullmatch(fields[-1])
-            if line == "O":  # the character is a space
+            match = CHARACTER_LABEL.fullmatch(fields[-1])
+            if line in ("O", "S") or fields[0] == "-DOCSTART-":  # a space, or CoNLL's marker
                 is_open = False
                 continue
             if len(fields) < 2 or not match:
@@ -165,8 +161,8 @@ def _read_characters(lines: Lines) -> Iterator[Sentence]:
                 spans.append((start, len(text), kind))
             is_open = place in "BMI"
         if marks_entities:
-            kinds = _ENTITY_LABELS | {tag.upper(): kind for tag, kind in ENTITY_TAGS.items()}
-            names = [(a, b, kinds[kind.upper()]) for a, b, kind in spans if kind.upper() in kinds]
+            typed = ((a, b, kind.upper().removesuffix(".NAM")) for a, b, kind in spans)
+            names = [(a, b, _ENTITY_TYPES[kind]) for a, b, kind in typed if kind in _ENTITY_TYPES]
             yield Sentence(text, None, None, names)
         else:
             tags = [kind for _, _, kind in spans]

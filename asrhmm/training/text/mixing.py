@@ -21,8 +21,8 @@ def mix_text(
     folder: Path,
     base: Path,
     lines: Sequence[str],
+    weight: float,
     *,
-    weight: float = 0.4,
     words: Sequence[UserWord] = (),
     max_ngrams: int | None = None,
 ) -> None:
