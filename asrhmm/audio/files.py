@@ -19,7 +19,7 @@ from av.audio.stream import AudioStream
 from av.container import InputContainer
 
 from asrhmm.audio.samples import Resampler, as_float, check_rate, downmix
-from asrhmm.audio.truncation import is_cut_short, stated_duration
+from asrhmm.audio.truncation import is_cut_short, outruns_its_header, stated_duration
 from asrhmm.errors import InputError
 
 Source = str | os.PathLike[str] | BinaryIO
@@ -61,9 +61,11 @@ class AudioFileError(InputError):
         return ": ".join(self.args)
 
 
-def read_audio(source: Source, *, raw: RawFormat | None = None) -> np.ndarray:
-    """A whole recording as mono samples."""
-    return np.concatenate(list(read_blocks(source, raw=raw)))
+def read_audio(
+    source: Source, *, channel: int | None = None, raw: RawFormat | None = None
+) -> np.ndarray:
+    """The whole of `read_blocks` as one array."""
+    return np.concatenate(list(read_blocks(source, channel=channel, raw=raw)))
 
 
 def read_blocks(
@@ -125,10 +127,11 @@ def _read(source: Source, raw: RawFormat | None) -> Iterator[_Block]:
 def _open(source: Source, raw: RawFormat | None) -> InputContainer:
     # Naming the one protocol keeps a playlist from reaching the network, or an upload the disk.
     target: str | BinaryIO
+    options: dict[str, str] = {}
     if not isinstance(source, str | os.PathLike):
         target, protocol = source, "none"
         if source.seekable():
-            _check_whole(source)
+            options = _inspect(source)
     elif source == STDIN:
         target, protocol = "pipe:0", "pipe"
     else:
@@ -136,12 +139,12 @@ def _open(source: Source, raw: RawFormat | None) -> InputContainer:
         target, protocol = f"file:{path}", "file"
         if not stat.S_ISFIFO(path.stat().st_mode):
             with path.open("rb") as file:
-                _check_whole(file)
+                options = _inspect(file)
         if path.suffix.lower() in EXTENSIONS:
             raw = None
         elif path.suffix.lower() in RAW_EXTENSIONS and raw is None:
             raise InputError("headerless PCM needs its sample rate: give --raw-rate")
-    options = {"protocol_whitelist": protocol}
+    options["protocol_whitelist"] = protocol
     if raw:
         check_rate(raw.sample_rate)
         options |= {"sample_rate": str(raw.sample_rate), "ch_layout": f"{raw.channels}c"}
@@ -151,12 +154,16 @@ def _open(source: Source, raw: RawFormat | None) -> InputContainer:
     return av.open(target, "r", encoding, container_options=options, **_ANY_TAGS)
 
 
-def _check_whole(file: BinaryIO) -> None:
+def _inspect(file: BinaryIO) -> dict[str, str]:
+    """Refuse what FFmpeg would misread or not explain, and give the options that the rest needs."""
     if file.seek(0, os.SEEK_END) == 0:
         raise InputError("empty file")
     file.seek(0)
+    if b"#!SILK" in file.read(8):
+        raise InputError("a WeChat or QQ voice message (SILK): convert it to WAV first")
     if is_cut_short(file):
         raise InputError("truncated: the file ends in the middle of its audio")
+    return {"ignore_length": "1"} if outruns_its_header(file) else {}
 
 
 def _frames(container: InputContainer, stream: AudioStream) -> Iterator[av.AudioFrame | float]:

@@ -107,6 +107,34 @@ def test_a_wav_that_was_written_to_a_pipe_is_not_truncated(tmp_path):
     np.testing.assert_array_equal(read_audio(tmp_path / "a.wav"), SPEECH)
 
 
+@pytest.mark.parametrize(
+    ("stated", "trailer"),
+    [
+        pytest.param((32036, 32000), b"", id="the recorder crashed"),
+        pytest.param((0, 0), b"", id="never filled in"),
+        pytest.param((200_000, None), b"", id="its tags were stripped"),
+        pytest.param((None, None), b"ID3" + b"\x55" * 5000, id="a tag was appended"),
+        pytest.param((None, None), b"LIST\x88\x13\0\0" + b"\x55" * 5000, id="a chunk was"),
+    ],
+)
+def test_a_wav_is_read_whole_when_its_header_is_out_of_date(tmp_path, stated, trailer):
+    content = bytearray(CLIP.read_bytes() + trailer)
+    for position, size in zip((4, 40), stated, strict=True):
+        if size is not None:
+            content[position : position + 4] = size.to_bytes(4, "little")
+    (tmp_path / "a.wav").write_bytes(content)
+    for source in (tmp_path / "a.wav", io.BytesIO(content)):
+        np.testing.assert_array_equal(read_audio(source), SPEECH)
+
+
+def test_rf64_is_checked_like_any_wav(tmp_path):
+    soundfile.write(path := tmp_path / "a.wav", SPEECH, 16000, format="RF64")
+    np.testing.assert_array_equal(read_audio(path), SPEECH)
+    path.write_bytes(path.read_bytes()[:50000])
+    with pytest.raises(InputError, match="truncated"):
+        read_audio(path)
+
+
 def test_a_named_pipe(tmp_path):
     os.mkfifo(pipe := tmp_path / "pipe")
     threading.Thread(target=pipe.write_bytes, args=[CLIP.read_bytes()], daemon=True).start()
@@ -145,7 +173,9 @@ def test_unusable_files_are_named_with_the_cause(tmp_path):
     soundfile.write(tmp_path / "nan.wav", [0.0, np.nan], 16000, "FLOAT")
     soundfile.write(tmp_path / "header.wav", [], 16000)
     soundfile.write(tmp_path / "slow.wav", SPEECH, 1)
+    (tmp_path / "wechat.amr").write_bytes(b"\x02#!SILK_V3" + bytes(100))
     causes = {
+        "wechat.amr": "WeChat",
         "missing.wav": "No such file",
         "empty.wav": "empty file",
         "noise.mp3": "not audio",
