@@ -45,11 +45,22 @@ def test_aishell1_with_its_inner_archives_still_packed(tmp_path):
         read_corpus(tmp_path)
 
 
-def test_aishell3(tmp_path):
+def test_aishell1_unpacked_on_a_desktop(tmp_path):
+    files = {"transcript/aishell_transcript_v0.8.txt": "BAC009S0002W0122 你 好\r\n"}
+    for name in ("BAC009S0002W0122.wav", "._BAC009S0002W0122.wav"):
+        files[f"wav/S0002/train/S0002/{name}"] = ""
+    build(tmp_path, files)
+    corpus = read_corpus(tmp_path)
+    assert summary(corpus) == [("BAC009S0002W0122.wav", "你好", "S0002", "")]
+    assert corpus.skipped == []
+
+
+@pytest.mark.parametrize("speakers", ["spk-info.txt", "spk_info.txt"])
+def test_aishell3(tmp_path, speakers):
     build(
         tmp_path,
         {
-            "spk-info.txt": "# name; age group; gender; accent\n\nSSB0005\tB\tfemale\tnorth\n",
+            speakers: "# name; age group; gender; accent\n\nSSB0005\tB\tfemale\tnorth\n",
             "train/content.txt": "SSB00050001.wav\t去 qu4 哪儿 nar3\nSSB00050002.wav\t好 hao3\n",
             "train/wav/SSB0005/SSB00050001.wav": "",
         },
@@ -66,17 +77,20 @@ def test_thchs30(tmp_path):
         files[f"data/{name}.wav.trn"] = "你好 世界\nni3 hao3 shi4 jie4\nn i3 h ao3 sh ix4 j ie4\n"
     build(tmp_path / "data_thchs30", files)
     assert summary(read_corpus(tmp_path)) == [("A11_0.wav", "你好世界", "A11", "")]
+    (tmp_path / "data_thchs30/dev").mkdir()
+    with pytest.raises(InputError, match="symbolic links"):
+        read_corpus(tmp_path, "dev")
 
 
 def test_common_voice(tmp_path):
     rows = (
         "client_id\tpath\tsentence_id\tsentence\tup_votes\tgender\n"
         'c1\ta.mp3\t1\t"他说，你好\t2\tfemale_feminine\n'
-        "c2\tb\t2\t再见。\t2\tmale\n"
+        'c2\tb\t2\t再见。"\t2\tmale\n'
     )
     files = {"train.tsv": rows, "clips/a.mp3": "", "clips/b.mp3": ""}
     build(tmp_path / "cv-corpus/zh-CN", files)
-    expected = [("a.mp3", "他说，你好", "c1", "high"), ("b.mp3", "再见。", "c2", "low")]
+    expected = [("a.mp3", '"他说，你好', "c1", "high"), ("b.mp3", '再见。"', "c2", "low")]
     assert summary(read_corpus(tmp_path)) == expected
     assert summary(read_corpus(tmp_path / "cv-corpus/zh-CN/train.tsv")) == expected
     build(tmp_path / "cv-corpus/zh-TW", files)
@@ -127,12 +141,36 @@ def test_tables_as_people_save_them(tmp_path, content):
     assert (corpus.utterances, corpus.skipped) == ([Utterance(tmp_path / "a.wav", "你好,世界")], [])
 
 
+@pytest.mark.parametrize(
+    ("content", "texts"),
+    [
+        ('path,text\na.wav,"你好\n\n世界"\na.wav,好', ["你好世界", "好"]),
+        ('text\tpath\n"你好\r\n世界"\ta.wav\r\n', ["你好世界"]),
+        ('path\ttext\na.wav\t"他说""好"""', ['他说"好"']),
+        ('a.wav,"你好\na.wav,世界"\n', ["你好", '世界"']),
+        ("a.wav,你好,世界\na.wav,好\n", ["你好,世界", "好"]),
+        ("a.wav,你好,,\n", ["你好"]),
+    ],
+)
+def test_every_row_keeps_its_whole_text(tmp_path, content, texts):
+    build(tmp_path, {"list.csv": content, "a.wav": ""})
+    corpus = read_corpus(tmp_path / "list.csv")
+    assert ([utterance.text for utterance in corpus.utterances], corpus.skipped) == (texts, [])
+
+
+def test_chinese_column_names(tmp_path):
+    rows = "文件名,性别,开始时间,结束时间,内容\na.wav,女,1,2.5,好"
+    build(tmp_path, {"list.csv": rows, "a.wav": ""})
+    expected = Utterance(tmp_path / "a.wav", "好", "", "high", 1, 2.5)
+    assert read_corpus(tmp_path / "list.csv").utterances == [expected]
+
+
 def test_bad_rows_are_listed_and_the_rest_kept(tmp_path):
     rows = "path,text,start\na.wav,好,soon\n,好\na.wav,。\nb.wav,好\na.wav,好,0,多\na.wav,好\n"
     build(tmp_path, {"list.csv": rows, "a.wav": ""})
     corpus = read_corpus(tmp_path / "list.csv")
     assert (len(corpus.utterances), len(corpus.skipped)) == (1, 5)
-    assert "line 2" in str(corpus.skipped[0])
+    assert "line 2: a time must be in seconds" in str(corpus.skipped[0])
 
 
 @pytest.mark.parametrize(
@@ -155,5 +193,17 @@ def test_segments_are_cut_from_their_recording(tmp_path):
     np.testing.assert_array_equal(
         Utterance(path, "", start=0.25, end=0.5).read() * 32768, ramp[4000:8000]
     )
-    with pytest.raises(InputError, match="ends before"):
-        Utterance(path, "", start=2).read()
+    assert len(Utterance(path, "", start=0.5, end=1.4).read()) == 8000
+    for start, end in ((2, None), (0.5, 1.6)):
+        with pytest.raises(InputError, match="ends before"):
+            Utterance(path, "", start=start, end=end).read()
+
+
+def test_a_kaldi_segment_may_name_its_channel(tmp_path):
+    segments = "a call 0 0.5 0\nb call 0 -1 1\n"
+    build(tmp_path, {"wav.scp": "call call.wav", "text": "a 喂\nb 你好", "segments": segments})
+    with wave.open(str(tmp_path / "call.wav"), "wb") as file:
+        file.setparams((2, 2, 16000, 0, "NONE", ""))
+        file.writeframes(np.tile(np.int16([100, 200]), 16000).tobytes())
+    sides = [set(utterance.read() * 32768) for utterance in read_corpus(tmp_path).utterances]
+    assert sides == [{100}, {200}]

@@ -43,7 +43,8 @@ def read_corpus(path: str | os.PathLike[str], split: str = "train") -> Corpus:
     if corpus.skipped and not corpus.utterances:
         raise InputError(f"{path}: no usable utterance; the first: {corpus.skipped[0]}")
     if not corpus.utterances:
-        raise InputError(f"{path}: no {split} utterances in this {layout} corpus")
+        missing = "rows" if layout == "table" else f"{split} utterances in this {layout} corpus"
+        raise InputError(f"{path}: no {missing}")
     return corpus
 
 

@@ -20,7 +20,9 @@ def matches(root: Path) -> bool:
 
 
 def read(root: Path, split: str) -> Iterator[Entry]:
-    clips = sorted(root.glob(f"wav/{split}/*/*.wav"))
+    # Desktop tools unpack each archive into a folder of its own, and macOS leaves ._*.wav files.
+    places = (f"wav/{nested}{split}/*/[!.]*.wav" for nested in ("", "*/"))
+    clips = sorted({c.name: c for place in places for c in root.glob(place)}.values())
     if not clips and any(root.glob("wav/*.tar.gz")):
         raise InputError(f"{root / 'wav'}: no {split} clips; unpack each speaker's .tar.gz there")
     texts = read_keyed(root / _TRANSCRIPT)

@@ -10,7 +10,9 @@ from asrhmm.audio.files import read_audio
 from asrhmm.audio.samples import SAMPLE_RATE
 from asrhmm.errors import InputError
 
-_VOICES = {"f": "high", "female": "high", "high": "high", "m": "low", "male": "low", "low": "low"}
+_VOICES = dict.fromkeys(("high", "f", "female", "女"), "high")
+_VOICES |= dict.fromkeys(("low", "m", "male", "男"), "low")
+_OVERSHOOT = 0.5  # seconds by which a segment may outlast its recording, as in Kaldi
 # Segments of one recording are listed together, and it should be decoded once for them all.
 _read_recording = lru_cache(maxsize=1)(read_audio)
 
@@ -23,15 +25,20 @@ class Utterance:
     voice: str = ""  # "high", "low", or empty if unknown
     start: float = 0.0  # seconds into the recording
     end: float | None = None  # None is the recording's end
+    channel: int | None = None  # counted from 0; None mixes them
 
     def read(self) -> np.ndarray:
         """The utterance's 16 kHz mono samples, or an InputError."""
         if self.start == 0 and self.end is None:
-            return read_audio(self.path)
-        end = None if self.end is None else round(self.end * SAMPLE_RATE)
-        samples = _read_recording(self.path)[round(self.start * SAMPLE_RATE) : end]
-        if not len(samples):
-            raise InputError(f"{self.path}: ends before the segment at {self.start:g} s")
+            return read_audio(self.path, channel=self.channel)
+        recording = _read_recording(self.path, channel=self.channel)
+        duration = len(recording) / SAMPLE_RATE
+        end = duration if self.end is None else self.end
+        samples = recording[round(self.start * SAMPLE_RATE) : round(end * SAMPLE_RATE)]
+        if not len(samples) or end >= duration + _OVERSHOOT:
+            raise InputError(
+                f"{self.path}: ends before the segment from {self.start:g} to {end:g} s does"
+            )
         return samples.copy()
 
 

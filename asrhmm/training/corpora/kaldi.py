@@ -2,9 +2,9 @@
 
 text          utterance  words
 wav.scp       recording  path
-segments      utterance  recording  start  end     without it, each utterance is a recording
-utt2spk       utterance  speaker                   optional
-spk2gender    speaker    m or f                    optional
+segments      utterance  recording  start  end  [channel]   without it, utterances are recordings
+utt2spk       utterance  speaker                            optional
+spk2gender    speaker    m or f                             optional
 """
 
 import re
@@ -29,8 +29,9 @@ def read(root: Path, split: str) -> Iterator[Entry]:
     for name, text in read_keyed(root / "text").items():
         where = f"{root}: {name}"
         try:
-            recording, *times = segments[name].split() if segments else (name, "0", "-1")
-            start, end = map(float, times[:2])
+            recording, *fields = segments[name].split() if segments else (name, "0", "-1")
+            start, end = map(float, fields[:2])
+            channel = int(fields[2]) if fields[2:] else None
         except (KeyError, ValueError):
             yield Skipped(where, "no recording, start and end in segments")
             continue
@@ -41,7 +42,7 @@ def read(root: Path, split: str) -> Iterator[Entry]:
         else:
             path, speaker = _locate(recordings[recording], root), speakers.get(name, "")
             text, voice = _NOT_SPEECH.sub("", text), voice_of(sexes.get(speaker, ""))
-            yield Utterance(path, text, speaker, voice, start, None if end == -1 else end)
+            yield Utterance(path, text, speaker, voice, start, None if end == -1 else end, channel)
 
 
 def _locate(name: str, root: Path) -> Path:

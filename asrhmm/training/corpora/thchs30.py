@@ -18,7 +18,10 @@ def matches(root: Path) -> bool:
 
 
 def read(root: Path, split: str) -> Iterator[Entry]:
-    for link in sorted(root.glob(f"{split}/*.wav")):
+    links = sorted(root.glob(f"{split}/[!.]*.wav"))
+    if not links and (root / split).is_dir():
+        raise InputError(f"{root / split}: empty; unpack with a tool that keeps symbolic links")
+    for link in links:
         clip = root / "data" / link.name
         try:
             words = read_text(f"{clip}.trn").partition("\n")[0]
