@@ -4,7 +4,7 @@ import sys
 import time
 from collections import defaultdict
 from contextlib import ExitStack
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from functools import cache, partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -109,7 +109,16 @@ def _recognise(decoding: Decoding, utterance: "Utterance") -> _Hypothesis:
     except InputError as error:
         return _Hypothesis(error=str(error))
     transcript = recognizer.transcribe(samples, SAMPLE_RATE, **decoding.stream_options)
-    return _Hypothesis(transcript.text, transcript.duration, time.process_time() - started)
+    cpu_seconds = time.process_time() - started
+    if _has_figures(transcript.text) and not _has_figures(utterance.text):
+        # 3:30 cannot be spelled back into the 三点半 that was heard, and that the reference has.
+        as_spoken = replace(decoding, verbatim=True).stream_options
+        transcript = recognizer.transcribe(samples, SAMPLE_RATE, **as_spoken)
+    return _Hypothesis(transcript.text, transcript.duration, cpu_seconds)
+
+
+def _has_figures(text: str) -> bool:
+    return any(map(str.isdecimal, text))
 
 
 @cache

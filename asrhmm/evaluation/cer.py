@@ -52,7 +52,7 @@ def normalise(text: str) -> str:
     if any(map(str.isdigit, text)):
         with warnings.catch_warnings(action="ignore"):  # about numbers too long to read as one
             text = cn2an.transform(text, "an2cn")
-    return "".join(filter(str.isalnum, text)).upper()
+    return "".join(filter(str.isalnum, text)).upper().replace("〇", "零")
 
 
 def count_errors(reference: str, hypothesis: str) -> ErrorCounts:

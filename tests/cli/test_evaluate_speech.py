@@ -30,3 +30,12 @@ def test_errors_are_counted_by_voice_and_unscored_clips_fail_the_run(samples, tm
         1,
         f"asrhmm: not scored: {tmp_path}/empty.wav: empty file\n",
     )
+
+
+def test_numerals_count_as_right_however_the_reference_writes_them(samples, tmp_path, capsys):
+    texts = "会议定在二〇二七年一月二日下午三点半", "会议定在2027年1月2日下午3:30"
+    (tmp_path / "test.csv").write_text("".join(f"{samples}/date.wav,{t}\n" for t in texts), "utf-8")
+    with pytest.raises(SystemExit):
+        cli.run(["evaluate", str(tmp_path / "test.csv"), "--json"])
+    scores = json.loads(capsys.readouterr().out)
+    assert (scores["utterances"], scores["cer"]) == (2, 0)

@@ -10,6 +10,7 @@ from asrhmm.evaluation.cer import ErrorCounts, count_errors, normalise, score
     [
         ("語音，識別！", "语音识别"),
         ("2027年1月2日涨了3.5%", "二零二七年一月二日涨了百分之三点五"),
+        ("二〇二七年", "二零二七年"),
         ("选 ｂ《１２》", "选B十二"),
     ],
 )
