@@ -1,5 +1,6 @@
 """From the files and folders that a user names to the recordings to transcribe."""
 
+import glob
 import os
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -30,7 +31,7 @@ class Input:
 def find_inputs(paths: Iterable[str]) -> list[Input]:
     """Files as they are, and the audio and video files anywhere below folders, in name order."""
     inputs = []
-    for path in paths:
+    for path in (match for pattern in paths for match in _expand(pattern)):
         if path == STDIN:
             inputs.append(Input(path, Path("stdin")))
         elif os.path.isdir(path):  # noqa: PTH112 (Path.is_dir raises where this says no)
@@ -38,6 +39,13 @@ def find_inputs(paths: Iterable[str]) -> list[Input]:
         else:
             inputs.append(Input(path, Path(Path(path).name)))
     return inputs
+
+
+def _expand(path: str) -> list[str]:
+    """Windows' shells leave *.wav to the program."""
+    if os.path.lexists(path) or not {"*", "?"} & set(path):
+        return [path]
+    return sorted(glob.glob(path.replace("[", "[[]"))) or [path]  # noqa: PTH207 (may be absolute)
 
 
 def _below(folder: str, name: Path) -> Iterator[Input]:

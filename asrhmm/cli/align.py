@@ -18,7 +18,7 @@ def align(
     audio: Annotated[Path, Argument(help="A recording, of any length.")],
     text: Annotated[Path, Argument(help="A file with what is said, as it is usually written.")],
     model: Model = "hybrid",
-    format: Annotated[Format, Option("--format", "-f")] = Format.JSONL,
+    format: Annotated[Format, Option("--format", "-f", case_sensitive=False)] = Format.JSONL,
     picture: Annotated[
         Path | None, Option(metavar="FILE.png", help="Also draw the spectrogram with its labels.")
     ] = None,

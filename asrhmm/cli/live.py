@@ -22,6 +22,8 @@ _STOP_SIGNALS = [s for s in signal.Signals if s.name in ("SIGINT", "SIGTERM", "S
 def stopping_on_signals(microphone: Microphone) -> Iterator[None]:
     """Ctrl-C ends the recording, so that what was said is still decoded. A second one aborts."""
     earlier = {number: signal.getsignal(number) for number in _STOP_SIGNALS}
+    # Under nohup, closing the terminal must not end the recording.
+    earlier = {n: h for n, h in earlier.items() if (n.name, h) != ("SIGHUP", signal.SIG_IGN)}
 
     def restore() -> None:
         for number, handler in earlier.items():

@@ -61,9 +61,8 @@ def _listen(spotter: "Spotter", device: str | None) -> None:
     from asrhmm.cli.live import stopping_on_signals
 
     microphone = Microphone(device, lambda at: report(f"audio was dropped at {at:.1f} s"))
-    list(
-        spotter.listen([np.zeros(SAMPLE_RATE, np.float32)])
-    )  # loading must not delay the first hit
+    silence = np.zeros(SAMPLE_RATE, np.float32)
+    list(spotter.listen([silence]))  # loading must not delay the first hit
     with stopping_on_signals(microphone), microphone:
         report(f"listening to {microphone.device.name}; Ctrl-C stops")
         _show(spotter.listen(microphone))

@@ -35,7 +35,7 @@ async def transcriptions(request: Request) -> Response:
         transcript = await transcribe_upload(request, form, **options)
 
     def respond() -> Response:
-        if form.get("stream") == "true":
+        if str(form.get("stream")).lower() == "true":
             return _events(transcript)
         if format == "json":
             return JSONResponse({"text": transcript.text})

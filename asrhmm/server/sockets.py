@@ -66,4 +66,4 @@ def json_object(text: str | bytes) -> dict[str, Any]:
     with suppress(ValueError, RecursionError):
         if isinstance(value := json.loads(text), dict):
             return value
-    raise InputError("expected a JSON object")
+    raise InputError("expected a JSON object, in UTF-8")

@@ -41,6 +41,12 @@ def test_a_folder_is_mirrored_without_its_clutter():
     assert outputs() == {"a.txt": "calls/a.WAV", "周一/b 1.2.txt": "calls/周一/b 1.2.mp3"}
 
 
+def test_a_pattern_is_expanded_where_the_shell_has_not():
+    make("[1]/a.wav", "[1]/b.wav", "[1]/c.mp3", "what?.wav", "whats.wav")
+    found = [item.path for item in find_inputs(["[1]/*.wav", "what?.wav", "*.ogg"])]
+    assert found == ["[1]/a.wav", "[1]/b.wav", "what?.wav", "*.ogg"]
+
+
 def test_inputs_with_one_stem_get_names_that_tell_them_apart():
     run(*make("x/a.wav", "x/a.mp3", "x/b.wav", "y/B.wav"), "./x/a.wav")
     assert outputs() == {
