@@ -9,7 +9,8 @@ import os
 import shutil
 import tempfile
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -32,20 +33,32 @@ class Part:
 
 
 def save(folder: Path, kind: str, arrays: Mapping[str, np.ndarray], **settings: Any) -> None:
-    """Write a part whole or not at all, replacing an earlier part but never any other folder."""
+    """Write a part whole or not at all, replacing an earlier part but never any other folder.
+
+    Whatever else a user keeps in the earlier part's folder stays there.
+    """
     is_free = not folder.exists() or (folder.is_dir() and not any(folder.iterdir()))
     if not is_free and not _holds(folder, kind):
         raise ModelError(f"{folder}: exists and is not a stored {kind}")
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=f".{folder.name}.", dir=folder.parent) as scratch:
-        draft = Path(scratch) / "new"
-        draft.mkdir()
+    with drafting(folder) as draft:
+        if not is_free:
+            _copy_other_files(folder, draft)
         for name, array in arrays.items():
             np.save(draft / f"{name}.npy", np.ascontiguousarray(array), allow_pickle=False)
         checksums = {name: _file_checksum(draft / f"{name}.npy") for name in arrays}
         header = {"format": FORMAT_VERSION, "kind": kind, "arrays": checksums, "settings": settings}
         header["checksum"] = _header_checksum(header)
         (draft / HEADER).write_text(json.dumps(header, ensure_ascii=False, indent=1), "utf-8")
+
+
+@contextmanager
+def drafting(folder: Path) -> Iterator[Path]:
+    """An empty folder that takes the place of `folder`, and all in it, if the block succeeds."""
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    with tempfile.TemporaryDirectory(prefix=f".{folder.name}.", dir=folder.parent) as scratch:
+        draft = Path(scratch) / "new"
+        draft.mkdir()
+        yield draft
         if folder.exists():
             folder.rename(Path(scratch) / "old")
         draft.rename(folder)
@@ -88,6 +101,14 @@ def copy_part(source: Path, target: Path) -> None:
         shutil.copytree(source, target, dirs_exist_ok=True, copy_function=shutil.copyfile)
 
 
+def _copy_other_files(part: Path, target: Path) -> None:
+    def is_ours(parent: str, names: list[str]) -> list[str]:
+        return [name for name in names if name.endswith(".npy") and Path(parent) == part]
+
+    shutil.copytree(part, target, symlinks=True, ignore=is_ours, dirs_exist_ok=True)
+    (target / HEADER).unlink()
+
+
 def _holds(folder: Path, kind: str) -> bool:
     """Even if it is damaged, so that it can be rebuilt."""
     header = folder / HEADER
@@ -96,10 +117,11 @@ def _holds(folder: Path, kind: str) -> bool:
 
 def _read_header(folder: Path) -> dict[str, Any]:
     path = folder / HEADER
-    if not path.is_file():
-        raise ModelError(f"{path}: missing, so the model is incomplete")
+    if folder.is_file():
+        raise ModelError(f"{folder}: a file; name the folder that holds {HEADER}")
     try:
-        header = json.loads(path.read_bytes())
+        with _reading(path):
+            header = json.loads(path.read_bytes())
         if header["format"] > FORMAT_VERSION:
             raise ModelError(f"{folder}: format {header['format']} needs a newer asrhmm")
         checksum = header.pop("checksum")
@@ -111,12 +133,23 @@ def _read_header(folder: Path) -> dict[str, Any]:
 
 
 def _map(path: Path, checksum: int) -> np.ndarray:
-    if not path.is_file():
-        raise ModelError(f"{path}: missing, so the model is incomplete")
-    if _file_checksum(path) != checksum:
-        raise ModelError(f"{path}: damaged (checksum mismatch)")
+    with _reading(path):
+        if _file_checksum(path) != checksum:
+            raise ModelError(f"{path}: damaged (checksum mismatch)")
     # Copy-on-write: numba would compile every kernel a second time for read-only arrays.
     return np.asarray(np.load(path, mmap_mode="c", allow_pickle=False))
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except FileNotFoundError:
+        if not path.parent.exists():
+            raise ModelError(f"{path.parent}: no such folder: misnamed, or incomplete") from None
+        raise ModelError(f"{path}: missing, so the model is incomplete") from None
+    except OSError as error:
+        raise ModelError(f"{path}: {error.strerror}") from None
 
 
 def _file_checksum(path: Path) -> int:
