@@ -24,6 +24,7 @@ TABLES = {
     "live": ("live", "long_inputs"),
     "server": ("server",),
     "text": ("accuracy", "pinyin", "speed", "commands", "options", "learning"),
+    "numerals": ("numerals",),
     "peers": ("whisper", "kaldi"),
 }
 
