@@ -12,7 +12,7 @@ from asrhmm import storage
 from asrhmm.cli.options import Model
 from asrhmm.cli.text import Encoding
 from asrhmm.errors import InputError
-from asrhmm.training.text.options import Decoder, Format, Options, Smoothing
+from asrhmm.training.text.options import Format, Options, SegmenterKind, Smoothing
 
 _WEIGHT = 0.4
 _FIXED_BY_BASE = ("order", "places", "smoothing", "segmenter", "bits", "iterations", "format")
@@ -40,7 +40,9 @@ def train_text(
         Option(metavar="hybrid|classic|DIR", help="Add this acoustic model. Default: the base's."),
     ] = None,
     weight: Annotated[float, Option(help="With --base, the new text's share.")] = _WEIGHT,
-    segmenter: Annotated[Decoder, Option(help="What cuts text into words.")] = Options.segmenter,
+    segmenter: Annotated[
+        SegmenterKind, Option(help="What cuts text into words.")
+    ] = Options.segmenter,
     order: Annotated[int, Option(help="The n of the n-grams.")] = Options.order,
     places: Annotated[int, Option(metavar="4|6", help="Position tags.")] = Options.places,
     smoothing: Annotated[Smoothing, Option(help="For the n-grams.")] = Options.smoothing,

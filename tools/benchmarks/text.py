@@ -1,15 +1,15 @@
 """The text tools, beside jieba, rjieba and pypinyin."""
 
 import logging
-import os
 import re
-import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
+from unittest.mock import patch
 
 import jieba
 import jieba.posseg
@@ -21,9 +21,10 @@ from asrhmm.hmm.methods import Smoothing
 from asrhmm.text.analyzer import TextAnalyzer
 from asrhmm.textfiles import read_lines
 from asrhmm.training.text.corpus import Sentence, read_corpus
-from asrhmm.training.text.options import Decoder, Options
+from asrhmm.training.text.options import Options, SegmenterKind
 from asrhmm.training.text.recipe import RawText, train_text
 from asrhmm.training.text.scoring import Matches, score, spans
+from benchmarks import interfaces
 from benchmarks.page import Row
 
 jieba.setLogLevel(logging.WARNING)
@@ -82,6 +83,8 @@ def pinyin(data: Path) -> Iterator[Row]:
             right[0] += ours[at] == label.replace("u:", "v")
             right[1] += theirs[at] == label.replace("u:", "v")
         yield "Polyphones, CPP's test set", *(f"{100 * n / len(pairs):.1f}" for n in right)
+    else:
+        yield "Polyphones, CPP's test set", "not in the data folder", ""
     sentences = (s.text for s in tagged(data, "pd1998-test"))
     clauses = [clause for text in sentences for clause in re.findall("[一-鿿]{4,}", text)]
     for tones, name in (("numbers", "with"), ("none", "without")):
@@ -103,22 +106,6 @@ def rates(cutters: Sequence[Cutter], lines: Sequence[str], rounds: int = 3) -> l
                 cut(line)
             best[index] = min(best[index], time.process_time() - start)
     return [sum(map(len, lines)) / seconds / 1e6 for seconds in best]
-
-
-def command(code: str, *arguments: object) -> tuple[float, int]:
-    """The CPU seconds and peak megabytes of a new Python process. Linux only."""
-    # ru_maxrss would include this process's own memory, which the child has before its exec.
-    at_exit = "lambda: print(open('/proc/self/status').read(), file=sys.stderr)"
-    code = f"import atexit, sys\natexit.register({at_exit})\n{code}"
-    before = sum(os.times()[2:4])
-    child = subprocess.run(
-        [sys.executable, "-c", code, *map(str, arguments)],
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.PIPE,
-        text=True,
-        check=True,
-    )
-    return sum(os.times()[2:4]) - before, int(child.stderr.split("VmHWM:")[1].split()[0]) >> 10
 
 
 def speed(data: Path) -> Iterator[Row]:
@@ -148,34 +135,30 @@ def speed(data: Path) -> Iterator[Row]:
 
 
 def commands(data: Path) -> Iterator[Row]:
-    ours = ["from asrhmm.cli import main; main()"]
-    script = (
-        "import rjieba, sys\nfor line in open(sys.argv[1]): print(' '.join(rjieba.cut(line[:-1])))"
-    )
     names = ("society", "finance", "tech", "sport")
     text = "\n".join(line for name in names for line in raw(data, f"news-{name}")) + "\n"
-    yield "Command", "Input", "CPU s", "Peak MB"
+    ours = {name: partial(interfaces.command, name) for name in ("segment", "tag")}
+    cutters = {"`asrhmm segment`": ours["segment"], "a script around rjieba": rjieba_command}
+    everything = cutters | {"`asrhmm tag`": ours["tag"]}
+    inputs = (
+        ("one sentence", "我喜欢看电影\n", everything, 2),
+        (f"{len(text.encode()) / 1e6:.0f} MB of news", text, everything, 1),
+        ("the same as one line", "".join(text.split()) + "\n", cutters, 2),
+    )
+    yield "Command", "Input", "Seconds", "Peak MB"
     with tempfile.TemporaryDirectory() as scratch:
-        size = f"{len(text.encode()) / 1e6:.0f} MB"
-        inputs = {
-            "one sentence": "我喜欢看电影\n",
-            f"{size} of news": text,
-            "the same as one line": "".join(text.split()) + "\n",
-        }
         path = Path(scratch) / "input.txt"
-        for name, content in inputs.items():
+        for name, content, tools, rounds in inputs:
             path.write_text(content, "utf-8")
-            runs = {
-                "`asrhmm segment`": [*ours, "segment"],
-                "a script around rjieba": [script],
-            }
-            if "line" not in name:
-                runs["`asrhmm tag`"] = [*ours, "tag"]
-            for tool, arguments in runs.items():
-                seconds, megabytes = min(
-                    command(*arguments, path) for _ in range(2 if "MB" not in name else 1)
-                )
-                yield tool, name, f"{seconds:.2f}", megabytes
+            for tool, run in tools.items():
+                seconds, megabytes = min(run(path) for _ in range(rounds))
+                yield tool, name, f"{seconds:.2f}", round(megabytes)
+
+
+def rjieba_command(path: Path) -> tuple[float, float]:
+    script = "import rjieba, sys\nfor s in open(sys.argv[1]): print(' '.join(rjieba.cut(s[:-1])))"
+    with patch.object(interfaces, "ASRHMM", [sys.executable, "-c", script]):
+        return interfaces.command(path)
 
 
 def maximum_matching(corpus: Sequence[Sentence]) -> tuple[Callable[[str], Iterator[str]], int]:
@@ -200,9 +183,9 @@ def trained(data: Path, corpus: Sequence[Sentence], lines: Sequence[str], option
         words_only = [Sentence(sentence.text, sentence.words) for sentence in corpus]
         train_text(folder, words_only, [RawText(lines)] if lines else [], options=options)
         parts = {
-            Decoder.CRF: ["language", "segmenter", "lexicon"],
-            Decoder.NGRAM: ["language"],
-            Decoder.TEXTBOOK: ["segmenter"],
+            SegmenterKind.CRF: ["language", "segmenter", "lexicon"],
+            SegmenterKind.NGRAM: ["language"],
+            SegmenterKind.TEXTBOOK: ["segmenter"],
         }[options.segmenter]
         size = sum(file.stat().st_size for part in parts for file in (folder / part).iterdir())
         analyzer = TextAnalyzer(scratch)
@@ -214,8 +197,8 @@ def trained(data: Path, corpus: Sequence[Sentence], lines: Sequence[str], option
 
 
 MODEL_COLUMNS = "MB", "F1, pku-test", "F1, gsdsimp-test", "Perplexity"
-TRIGRAM = Options(order=3, segmenter=Decoder.NGRAM)
-TEXTBOOK = Options(order=1, segmenter=Decoder.TEXTBOOK)
+TRIGRAM = Options(order=3, segmenter=SegmenterKind.NGRAM)
+TEXTBOOK = Options(order=1, segmenter=SegmenterKind.TEXTBOOK)
 
 
 def options(data: Path) -> Iterator[Row]:

@@ -47,7 +47,7 @@ def mix_text(
         bits = 16 if len(model.ngrams.low_codes) else 8
         mixed = replace(model, ngrams=backoff.pack(tables, bits=bits))
         for part in base.iterdir():
-            if part.name != "language":
+            if part.is_dir() and part.name != "language":
                 storage.copy_part(part, draft / part.name)
         mixed.save(draft)
         if isinstance(placer, WeightPlacer):

@@ -18,7 +18,7 @@ class Format(StrEnum):
     CONLLU = "conllu"
 
 
-class Decoder(StrEnum):
+class SegmenterKind(StrEnum):
     """What `segment` runs."""
 
     CRF = "crf"  # the HMM's bigram level plus CRF weights: the fastest and most accurate
@@ -31,7 +31,7 @@ class Options:
     order: int = 4
     places: int = 4
     smoothing: Smoothing = Smoothing.KNESER_NEY
-    segmenter: Decoder = Decoder.CRF
+    segmenter: SegmenterKind = SegmenterKind.CRF
     max_ngrams: int | None = None
     bits: int = 16
     iterations: int = 10  # of Baum-Welch

@@ -28,7 +28,7 @@ from asrhmm.training.text.language import (
     self_tag,
     written_symbols,
 )
-from asrhmm.training.text.options import Decoder, Options
+from asrhmm.training.text.options import Options, SegmenterKind
 from asrhmm.training.text.pronouncer import build_pronouncer
 from asrhmm.training.text.segmenter import HMM_WEIGHT, RAW_PAIRS, common_pairs, train_scores
 from asrhmm.training.text.textbook import train_textbook
@@ -58,7 +58,7 @@ def train_text(
 ) -> None:
     """Write a text model to `folder`: learn from `corpus`, then from its own cuts of `raw`."""
     cut = [sentence for sentence in corpus if sentence.words]
-    if not cut and not (raw and options.segmenter == Decoder.TEXTBOOK):
+    if not cut and not (raw and options.segmenter == SegmenterKind.TEXTBOOK):
         raise InputError("no text that is cut into words; only the textbook HMM learns without any")
     with replacing(folder) as draft:
         report("Reading the text as speech")
@@ -79,12 +79,12 @@ def train_text(
 
         report("Training the segmenter")
         placer: Placer
-        if options.segmenter == Decoder.CRF:
+        if options.segmenter == SegmenterKind.CRF:
             scores = train_scores(
                 Segmented.of(all_words(varied), alphabet), evidence, len(alphabet)
             )
             placer = WeightPlacer(scores.pack(), evidence.lexicon)
-        elif options.segmenter == Decoder.NGRAM:
+        elif options.segmenter == SegmenterKind.NGRAM:
             ngrams = backoff.pack(estimate([written]))
             placer = NgramPlacer(TextModel(alphabet, places, ngrams, readings))
         else:
@@ -114,7 +114,7 @@ def train_text(
         frequencies = everything.count_words(alphabet, 2) | gold.count_words(alphabet, 1)
         readings = count_readings(frequencies, by_tag, alphabet, places)
         model = TextModel(alphabet, places, ngrams, readings)
-        if options.segmenter == Decoder.CRF:
+        if options.segmenter == SegmenterKind.CRF:
             scores = scores.with_pairs(common_pairs(everything.characters, RAW_PAIRS))
             placer = WeightPlacer(scores.with_hmm(model, HMM_WEIGHT).pack(), evidence.lexicon)
         for part in (model, placer, evidence.lexicon, build_pronouncer(alphabet)):
