@@ -19,7 +19,7 @@ LAYERS = [
     {"__main__"},
 ]
 LEVELS = {name: level for level, names in enumerate(LAYERS) for name in names}
-CONFINED = {"pynini": "graph", "torch": "training", "fastapi": "server"}
+CONFINED = {"pynini": "graph", "torch": "training", "starlette": "server"}
 
 
 def imports(path):

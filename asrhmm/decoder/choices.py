@@ -4,13 +4,14 @@ Files are read each time and compared by content, so an edit takes effect at the
 """
 
 import os
-from collections.abc import Sequence
+from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
 from asrhmm.decoder.grammar_graphs import GrammarGraph, cached_grammar_graph, grammar_graph
 from asrhmm.decoder.model import Model
 from asrhmm.decoder.own_words import OwnWords, own_words
+from asrhmm.graph.grammar import GrammarSource, read_grammar
 from asrhmm.text.user_words import Words, read_user_words
 
 _KEPT = 8
@@ -29,22 +30,16 @@ class Choices:
             return self._words(Path(words), _content(Path(words)))
         return self._words(tuple(words), None)
 
-    def grammar(self, source: str | os.PathLike[str] | Sequence[str]) -> GrammarGraph:
-        from asrhmm.graph.grammar import read_grammar
-
+    def grammar(self, source: GrammarSource) -> GrammarGraph:
         if isinstance(source, str | os.PathLike):
             return self._grammars(os.fspath(source), read_grammar(source).fingerprint)
-        return self._grammars(tuple(source), None)
+        return self._grammars(tuple(source) if isinstance(source, Iterable) else source, None)
 
     def _compile_words(self, words: Words, _content: bytes | None) -> OwnWords:
         return own_words(self._model, read_user_words(words))
 
-    def _compile_grammar(
-        self, source: str | os.PathLike[str] | tuple[str, ...], fingerprint: str | None
-    ) -> GrammarGraph:
+    def _compile_grammar(self, source: GrammarSource, fingerprint: str | None) -> GrammarGraph:
         """Phrases given directly may be a server's clients', so they never reach the disk."""
-        from asrhmm.graph.grammar import read_grammar
-
         compiled = cached_grammar_graph if fingerprint else grammar_graph
         return compiled(self._model, read_grammar(source))
 

@@ -1,7 +1,7 @@
 """The recogniser's public face."""
 
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from typing import TypedDict, Unpack
 
 import numpy as np
@@ -20,6 +20,7 @@ from asrhmm.decoder.scoring import AdaptingScorer, Scorer
 from asrhmm.decoder.stream import Stream
 from asrhmm.decoder.writing import Writer
 from asrhmm.errors import InputError
+from asrhmm.graph.grammar import GrammarSource
 from asrhmm.text.user_words import Words
 
 Audio = Source | np.ndarray
@@ -33,7 +34,7 @@ class Options(TypedDict, total=False):
     """What `transcribe` and `stream` both take. docs/python.md describes each."""
 
     words: Words | None
-    grammar: str | os.PathLike[str] | Sequence[str] | None
+    grammar: GrammarSource | None
     profile: str | os.PathLike[str] | None
     verbatim: bool
     traditional: bool
@@ -74,7 +75,7 @@ class Recognizer:
         *,
         partials: bool = True,
         words: Words | None = None,
-        grammar: str | os.PathLike[str] | Sequence[str] | None = None,
+        grammar: GrammarSource | None = None,
         profile: str | os.PathLike[str] | None = None,
         verbatim: bool = False,
         traditional: bool = False,

@@ -19,6 +19,8 @@ from asrhmm.graph.slots import FIRST_MARKER
 if TYPE_CHECKING:
     from pynini import Fst
 
+GrammarSource = str | os.PathLike[str] | Sequence[str] | rules.WordLoop
+
 _VERSION = 2  # raise it when the same text compiles differently, to retire cached graphs
 
 
@@ -60,8 +62,10 @@ class Grammar:
         return unfold(self._main)
 
 
-def read_grammar(source: str | os.PathLike[str] | Sequence[str]) -> Grammar:
+def read_grammar(source: GrammarSource) -> Grammar:
     """A file, or else a bundled grammar's name. Any other sequence is of literal phrases."""
+    if isinstance(source, rules.WordLoop):
+        return Grammar([source.module("phrase list")])
     if not isinstance(source, str | os.PathLike):
         return Grammar([rules.phrase_list(source, "phrase list")])
     path, bundled = Path(source), {path.stem: path for path in rules.BUNDLED.glob("*.jsgf")}

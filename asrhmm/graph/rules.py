@@ -7,7 +7,7 @@ from pathlib import Path
 
 from asrhmm.errors import InputError
 from asrhmm.graph import jsgf
-from asrhmm.graph.jsgf import Choice, Document, Reference, Series, Word
+from asrhmm.graph.jsgf import Choice, Document, Reference, Repeated, Series, Word
 from asrhmm.textfiles import read_text
 
 _PACKAGE = Path(__file__).parents[1]
@@ -16,6 +16,7 @@ BUNDLED = (
     _PACKAGE / "grammars" if (_PACKAGE / "grammars").is_dir() else _PACKAGE.parent / "grammars"
 )
 LARGEST_FILE = 4 << 20  # bytes
+_LONE_WORD_COST = 1.0  # nats
 _SUFFIXES = (".jsgf", ".gram")
 _LOOKS_LIKE_JSGF = re.compile(
     r"^[ \t]*#JSGF|[<＜][^<>＜\s]+[>＞]\s*[=＝]", re.IGNORECASE | re.MULTILINE
@@ -45,6 +46,20 @@ def phrase_list(phrases: Iterable[str], source: str) -> Module:
         if phrase.strip()
     )
     return Module(source, repr(phrases), Document("", {"": Choice(options)}, public=[""]))
+
+
+@dataclass(frozen=True)
+class WordLoop:
+    """The words of these phrases, any number in any order. The phrases themselves are likeliest."""
+
+    phrases: tuple[str, ...]
+
+    def module(self, source: str) -> Module:
+        words = dict.fromkeys(word for phrase in self.phrases for word in phrase.split())
+        whole = phrase_list(self.phrases, source).document.rules[""]
+        alone = phrase_list(words, source).document.rules[""]
+        loop = Repeated(Choice(((0.0, whole), (_LONE_WORD_COST, alone))))
+        return Module(source, repr(self), Document("", {"": loop}, public=[""]))
 
 
 def load(path: Path) -> list[Module]:

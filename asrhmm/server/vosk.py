@@ -12,6 +12,7 @@ from typing import Any
 from asrhmm.decoder.results import Alternative, Result, Word
 from asrhmm.errors import InputError
 from asrhmm.formats.records import Record, rounded
+from asrhmm.graph.rules import WordLoop
 from asrhmm.server.engine import Engine, LiveStream
 from asrhmm.server.pcm import PcmFormat
 from asrhmm.server.sockets import Conversation
@@ -79,7 +80,7 @@ def _configured(config: _Config, given: object, engine: Engine) -> _Config:
 def _open(engine: Engine, config: _Config) -> LiveStream:
     options: dict[str, Any] = {"verbatim": True, "tags": False, "alternatives": config.alternatives}
     if config.phrases:
-        options |= {"grammar": list(config.phrases), "words": None}
+        options |= {"grammar": WordLoop(config.phrases), "words": None}
     return LiveStream(engine, config.format, **options)
 
 

@@ -80,6 +80,13 @@ def test_a_phrase_list_rejects_other_speech(server, pcm):
     assert finals(replies) == ["打开客厅的灯", ""]
 
 
+def test_a_phrase_lists_words_may_come_in_any_order(server, pcm):
+    phrases = ["零 一 二 三 四 五 六 七 八 九", "打开 卧室 的 灯", "客厅", "[unk]"]
+    messages = [pcm("digits"), RESET, pcm("command"), RESET, pcm("movie")]
+    replies = converse(server, *messages, sample_rate=16000, phrase_list=phrases)
+    assert finals(replies) == ["一三八零零一三八零零零", "打开客厅的灯", ""]
+
+
 @pytest.mark.parametrize(
     "message, reason",
     [
