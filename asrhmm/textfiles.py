@@ -3,7 +3,6 @@
 import gzip
 import lzma
 import os
-import re
 import sys
 import zlib
 from collections.abc import Iterable, Iterator
@@ -16,10 +15,6 @@ Source = str | os.PathLike[str] | None  # None or "-" is standard input
 _DECOMPRESS = {".gz": gzip.decompress, ".xz": lzma.decompress}
 # Left to choose among all encodings, the detector takes short GBK files for Korean or Big5.
 _ENCODINGS = ["utf_8", "utf_16", "gb18030"]
-# A word or two of GBK can be valid UTF-8, and the detector then looks no further: 学习 is ѧϰ.
-# Such bytes give themselves away as rare letters that are part of no Latin word.
-_BOTH_GBK_AND_UTF8 = re.compile(rb"(?:[\0-\x7f]|[\xc2-\xd7][\xa1-\xbf])*+")
-_RARE_LETTER = re.compile(rb"(?<![A-Za-z])[\xc6-\xcd\xcf\xd1-\xd7][\xa1-\xbf](?![A-Za-z])")
 _GIBBERISH = 1.0  # the detector's measure of mess, which Big5 read as GBK exceeds
 
 
@@ -84,8 +79,6 @@ def decode(
 def _decode_unnamed(data: bytes) -> str:
     from charset_normalizer import from_bytes
 
-    if _BOTH_GBK_AND_UTF8.fullmatch(data) and _RARE_LETTER.search(data):
-        return data.decode("gbk")
     # The threshold is off, as odd text is still text. Short UTF-8 is often valid GBK too.
     matches = from_bytes(data, cp_isolation=_ENCODINGS, threshold=100.0)
     match = min(matches, key=lambda match: match.encoding != "utf_8", default=None)

@@ -27,6 +27,7 @@ _LONGEST_TAG = 4
 _FREQUENCY = re.compile(r"\d{1,18}(\.\d+)?")
 _TAG = re.compile(r"[a-z]+|[A-Z]g|PER|LOC|ORG|TIME")
 _INVISIBLE = re.compile("[\0\u200b\ufeff]")  # pasted in with a word, they keep it from matching
+_MISREAD = re.compile("[\xa1-\u05ff]+")  # a word or two of GBK can be valid UTF-8: 学习 is ѧϰ
 _NO_ENTRY = re.compile(r"#\s|#?$|[,;]{2,}$")
 _ROW = re.compile(
     r'(?:"(?P<quoted>[^"\s][^"]*)"|(?!\d+,\d{3})(?P<bare>[^\t,;，]++))(?P<others>[\t,;，].*|(?<="))'
@@ -58,6 +59,12 @@ def read_user_words(words: Words, encoding: str | None = None) -> list[UserWord]
                 entries.append(_parse(line))
         except InputError as error:
             raise InputError(f"{name}:{number}: {error}") from None
+    if isinstance(words, str | os.PathLike) and _MISREAD.fullmatch(
+        "".join(e.text for e in entries)
+    ):
+        raise InputError(
+            f"{name}: reads as {entries[0].text!r}; so short a file must be saved as UTF-8, not GBK"
+        )
     return entries
 
 

@@ -9,18 +9,17 @@ from asrhmm.textfiles import decode, read_lines
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gbk", "utf-16"])
 @pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
-@pytest.mark.parametrize(
-    "lines", [["安全!"], ["李铭"], ["学习"], ["小说 5 n"], ["联通", "", "a b"]]
-)
+@pytest.mark.parametrize("lines", [["安全!"], ["李铭"], ["联通", "", "a b"]])
 def test_files_as_people_save_them(tmp_path, encoding, ending, lines):
     path = tmp_path / "a.txt"
     path.write_bytes((ending.join(lines) + ending).encode(encoding))
     assert read_lines(path) == lines
 
 
-@pytest.mark.parametrize("text", ["nǐ hǎo", "café", "α=1", "да", "bɪt", "20°"])
-def test_other_scripts_in_utf8_are_not_taken_for_gbk(text):
-    assert decode(text.encode(), "text") == text
+def test_a_word_list_whose_gbk_is_valid_utf8_is_refused(tmp_path):
+    (tmp_path / "words.txt").write_bytes("学习 5 n\n".encode("gbk"))
+    with pytest.raises(InputError, match="saved as UTF-8, not GBK"):
+        read_user_words(tmp_path / "words.txt")
 
 
 def test_files_joined_end_to_end():
