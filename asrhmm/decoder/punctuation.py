@@ -29,6 +29,9 @@ _ASKS = re.compile(
     r"(?!.*(?:不知道|不管|无论|没什么|许多))"
     r".*(?:(?:什么|怎么|怎样|如何|哪|谁|多少|多久|几[点号岁]|是否)(?!.?[都也怕])|(.)[不没]\1|难道|[吗呢]$)"
 )
+_LONG_NUMBER = re.compile(
+    "[零〇幺一二三四五六七八九]{7,}"
+)  # read in groups, with pauses between them
 _ASKING_REACH = 14  # characters
 _QUESTION_COST, _ASKED_COST = 2.5, -3.0
 
@@ -47,21 +50,22 @@ class Punctuator:
         costs = np.zeros((len(words), len(_CHOICES)))
         costs[:-1, 1:] = np.interp(pauses, _PAUSES, _PAUSE_COSTS)[:, None]
         costs[:-1, _ENDS_SENTENCE] += _STOP_INSIDE_COST
-        ending = "".join(word.text for word in words)[-_ASKING_REACH:]
+        text, ends = "".join(w.text for w in words), np.cumsum([len(w.text) for w in words])
+        for number in _LONG_NUMBER.finditer(text):
+            costs[(number.start() < ends) & (ends < number.end()), 1:] = np.inf
+        ending = text[-_ASKING_REACH:]
         costs[:-1, _QUESTION] += _QUESTION_COST
         costs[-1, _QUESTION] = _ASKED_COST if is_pause and _ASKS.match(ending) else _QUESTION_COST
         if is_pause:
             costs[-1, ~_ENDS_SENTENCE] = np.inf if is_last else _COMMA_AT_END_COST
             costs[-1, 0] = np.inf
 
-        spellings = [self._text.word_symbols(word.text) for word in words]
-        offsets = np.cumsum([0, *map(len, spellings)])
         histories, came_from = np.zeros((2, *costs.shape), np.int64)
         _choose_marks(
             self._text.ngrams,
             (self._history, self._text.start_state),
-            np.concatenate(spellings),
-            offsets,
+            self._text.word_symbols(*(word.text for word in words)),
+            np.append(0, ends),
             self._marks,
             costs,
             histories,

@@ -60,10 +60,10 @@ class TextModel:
         characters = [*SPECIAL_NAMES, *self.characters[len(SPECIAL_NAMES) :]]
         return [f"{character}/{place}" for character in characters for place in self.places.names]
 
-    def word_symbols(self, word: str) -> np.ndarray:
-        """The symbols that spell `word` as one word."""
-        ends = np.arange(len(word)) == len(word) - 1
-        return to_symbols(self.alphabet.encode(word), ends, self.places)
+    def word_symbols(self, *words: str) -> np.ndarray:
+        """The symbols that spell these words, end to end."""
+        ends = np.array([i == len(word) for word in words for i in range(1, len(word) + 1)], bool)
+        return to_symbols(self.alphabet.encode("".join(words)), ends, self.places)
 
     def place_lattice(self, characters: np.ndarray, allowed: np.ndarray) -> lattice.Lattice:
         """All ways to place `characters`, which end with BOUNDARY.
