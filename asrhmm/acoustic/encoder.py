@@ -24,7 +24,7 @@ _SILENCE = np.float32(-90 * np.sqrt(BANDS)) * np.eye(1, BANDS, dtype=np.float32)
 
 @dataclass(frozen=True)
 class Windowing:
-    """Longer windows are more accurate and wait longer."""
+    """Longer windows are more accurate and wait longer. All are even: layers may pair frames."""
 
     first_chunk: int  # frames that a stream's first window yields
     chunk: int  # and each later one
@@ -39,7 +39,7 @@ FINAL = Windowing(first_chunk=480, chunk=192, look_ahead=16)
 class Encoder:
     def __init__(self, session: onnxruntime.InferenceSession) -> None:
         self._session = session
-        self._cache_names = [node.name for node in session.get_inputs()[2:]]
+        self._cache_widths = {node.name: node.shape[2] for node in session.get_inputs()[2:]}
         self.width: int = session.get_outputs()[0].shape[1]
 
     @classmethod
@@ -59,13 +59,13 @@ class Encoder:
         return EncoderStream(self, FINAL if final else PARTIAL)
 
     def empty_cache(self) -> list[np.ndarray]:
-        return [np.empty((1, 0, self.width), np.float32)] * len(self._cache_names)
+        return [np.empty((1, 0, width), np.float32) for width in self._cache_widths.values()]
 
     def run(
         self, mfcc: np.ndarray, position: int, cache: list[np.ndarray]
     ) -> tuple[np.ndarray, list[np.ndarray]]:
         """Encode one window, and return it with the cache that it has extended."""
-        inputs = dict(zip(self._cache_names, cache, strict=True))
+        inputs = dict(zip(self._cache_widths, cache, strict=True))
         inputs |= {"mfcc": mfcc, "position": np.array([position], np.int64)}
         encoded, *cache = self._session.run(None, inputs)
         return encoded, cache
@@ -91,10 +91,11 @@ class EncoderStream:
         return np.concatenate(encoded)
 
     def finish(self) -> np.ndarray:
-        """The remaining frames, with CLOSING_SILENCE more. Further frames still hear these."""
+        """The remaining frames, and about CLOSING_SILENCE more. Further frames still hear these."""
         if not len(self._mfcc):
             return self.accept(self._mfcc)
-        encoded = self.accept(_SILENCE.repeat(STRIDE * CLOSING_SILENCE + 1, axis=0))
+        silence = CLOSING_SILENCE + len(self._mfcc) // STRIDE % 2
+        encoded = self.accept(_SILENCE.repeat(STRIDE * silence + 1, axis=0))
         if self._waiting():
             encoded = np.concatenate([encoded, self._encode(self._waiting(), 0)])
         self._chunk = self._windowing.first_chunk

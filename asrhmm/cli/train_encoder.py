@@ -33,7 +33,8 @@ def train_encoder(
     ] = None,
     epochs: Annotated[float, Option(min=0.001, help="From Whisper, about 30 are needed.")] = 2.0,
     learning_rate: Annotated[
-        float | None, Option(min=1e-9, help="At its peak. Default: 4e-5, or 1.5e-4 from Whisper.")
+        float | None,
+        Option(min=1e-9, help="At its peak. Default: 4e-5; 1e-4 with --pair; 1.5e-4 from Whisper."),
     ] = None,
     batch_seconds: Annotated[float, Option(min=1, help="Larger is steadier; needs memory.")] = 80.0,
     frozen_layers: Annotated[
@@ -46,6 +47,10 @@ def train_encoder(
     keep: Annotated[
         float, Option(min=0, max=1, help="The starting weights' share in the result: forgets less.")
     ] = 0.0,
+    pair: Annotated[
+        bool,
+        Option("--pair", help="Halve an unpaired encoder's frame rate; the start teaches it."),
+    ] = False,
     noise: Annotated[
         Path | None, Option(metavar="DIR", help="Noises to mix in. Default: white noise.")
     ] = None,
@@ -80,7 +85,16 @@ def train_encoder(
     if output.is_file():
         raise InputError(f"{output}: is a file, not a directory")
     recipe = Recipe(
-        start, epochs, learning_rate, batch_seconds, frozen_layers, consistency, keep, noise, rooms
+        start,
+        epochs,
+        learning_rate,
+        batch_seconds,
+        frozen_layers,
+        consistency,
+        keep,
+        pair,
+        noise,
+        rooms,
     )
     utterances = [utterance for path in corpora for utterance in read(path, "train")]
     steps = train(utterances, output, recipe, dev=read(dev, "dev") if dev else (), jobs=jobs)

@@ -16,14 +16,17 @@ from asrhmm.audio.files import read_audio
 BUNDLED = storage.BUNDLED / "hybrid/transform"
 
 
-@pytest.fixture(scope="module")
-def network():
+@pytest.fixture(scope="module", params=["unpaired", "paired"])
+def network(request):
     torch = pytest.importorskip("torch")
     pytest.importorskip("onnx")
     from asrhmm.training.encoder.network import Network
 
     torch.manual_seed(0)
     network = Network(width=128, layers=2, phones=5).eval().requires_grad_(False)
+    if request.param == "paired":
+        network.pair()
+        network.requires_grad_(False)
     for parameter in network.parameters():  # sharp attention, and layer norms that do something
         parameter += 0.1 * torch.randn_like(parameter)
     return network
@@ -52,7 +55,7 @@ def random_mfcc(frames):
 def reference(network, mfcc, chunk):
     import torch
 
-    silence = np.full((2 * CLOSING_SILENCE + 1, 80), -90, np.float32)
+    silence = np.full((2 * CLOSING_SILENCE + 1 + len(mfcc) // 2 % 2 * 2, 80), -90, np.float32)
     mel = np.concatenate([scipy.fft.idct(mfcc, norm="ortho"), silence]) / 40 + 1
     return network.encode(torch.from_numpy(mel)[None], chunk)[0].numpy()
 
@@ -72,10 +75,9 @@ def test_streams_equal_the_network(network, exports, frames, final, chunk):
 
 def test_int8_is_close_to_the_network(network, exports):
     mfcc = random_mfcc(400)
-    error = encode(Encoder.load(exports / "int8").stream(False), mfcc) - reference(
-        network, mfcc, 16
-    )
-    assert 0 < error.std() < 0.05  # the output's own is about 1
+    expected = reference(network, mfcc, 16)
+    error = encode(Encoder.load(exports / "int8").stream(False), mfcc) - expected
+    assert 0 < error.std() < 0.05 * expected.std()
 
 
 def test_int8_products_cannot_saturate_16_bits():

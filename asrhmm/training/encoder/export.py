@@ -6,6 +6,9 @@
  -> encoded     (n, width)
     present_I   (1, cached frames + n, width)
 
+n and `position` are even. A paired layer has one key for two frames, and its caches give each frame
+half of it, so they are half as wide and as long as the others.
+
 The graph is built from onnxruntime's fused operators rather than traced, so a session has nothing
 to optimise when it starts. Weights are int8 with a scale for each output, and activations are
 quantised as they arrive.
@@ -23,7 +26,7 @@ from torch import Tensor, nn
 
 from asrhmm import storage
 from asrhmm.acoustic.encoder import BANDS
-from asrhmm.training.encoder.network import HEAD_SIZE, Layer, Network
+from asrhmm.training.encoder.network import HEAD_SIZE, UNPAIRED_LAYERS, Layer, Network
 
 # Without VNNI, x86 adds two products of an activation (up to 255) and a weight in 16 bits, which
 # saturate. With weights no larger than this they cannot.
@@ -77,21 +80,27 @@ class _Builder:
         network = self.network
         x = self.op("Add", self.convolutions(network), self.positions(network))
         x = self.op("Unsqueeze", x, [0])
+        width, caches = network.width, []
         for index, layer in enumerate(network.layers):
-            x = self.layer(x, cast(Layer, layer), index)
-        self.op("Squeeze", self.normalise(x, network.layer_norm), [0], name="encoded")
+            if network.is_paired and index == UNPAIRED_LAYERS:
+                x, width = self.merge(x), width // 2
+            x = self.layer(x, cast(Layer, layer), index, width)
+            caches += [width, width]
+        x = self.normalise(x, network.layer_norm)
+        if network.is_paired:
+            x = self.op("Add", self.op("Concat", x, x, axis=2), self.affine(x, network.split))
+        self.op("Reshape", x, [-1, network.width], name="encoded")
 
         def floats(name: str, *shape: int | None) -> onnx.ValueInfoProto:
             return helper.make_tensor_value_info(name, TensorProto.FLOAT, shape)
 
-        caches, width = range(2 * len(network.layers)), network.width
         inputs = [
             floats("mfcc", None, BANDS),
             helper.make_tensor_value_info("position", TensorProto.INT64, [1]),
-            *(floats(f"past_{i}", 1, None, width) for i in caches),
+            *(floats(f"past_{i}", 1, None, width) for i, width in enumerate(caches)),
         ]
-        outputs = [floats("encoded", None, width)]
-        outputs += [floats(f"present_{i}", 1, None, width) for i in caches]
+        outputs = [floats("encoded", None, network.width)]
+        outputs += [floats(f"present_{i}", 1, None, width) for i, width in enumerate(caches)]
         return helper.make_model(
             helper.make_graph(self.nodes, "encoder", inputs, outputs, self.constants),
             opset_imports=[helper.make_opsetid("", 20), helper.make_opsetid("com.microsoft", 1)],
@@ -119,13 +128,21 @@ class _Builder:
         angles = self.op("Mul", t, network.position_rates())
         return self.op("Concat", self.op("Sin", angles), self.op("Cos", angles), axis=1)
 
-    def layer(self, x: str, layer: Layer, index: int) -> str:
+    def merge(self, x: str) -> str:
+        pairs = self.op("Reshape", x, [1, -1, 2 * self.network.width])
+        halves = (self.op("Slice", x, [first], [_END], [1], [2]) for first in (0, 1))
+        means = self.op("Mul", self.op("Add", *halves), np.float32(0.5))
+        return self.op("Add", means, self.affine(pairs, self.network.merge))
+
+    def layer(self, x: str, layer: Layer, index: int, cache_width: int) -> str:
+        def with_past(new: str, cache: int) -> str:
+            new = self.op("Reshape", new, [1, -1, cache_width])
+            whole = self.op("Concat", f"past_{cache}", new, axis=1, name=f"present_{cache}")
+            return self.op("Reshape", whole, [1, -1, self.network.width])
+
         h = self.normalise(x, layer.self_attn_layer_norm)
         q, k, v = (self.affine(h, layer.self_attn[f"{n}_proj"]) for n in "qkv")
-        k, v = (
-            self.op("Concat", f"past_{i}", new, axis=1, name=f"present_{i}")
-            for i, new in enumerate((k, v), 2 * index)
-        )
+        k, v = with_past(k, 2 * index), with_past(v, 2 * index + 1)
         h = self.op("MultiHeadAttention", q, k, v, num_heads=layer.fc1.in_features // HEAD_SIZE)
         x = self.op("Add", x, self.affine(h, layer.self_attn["out_proj"]))
         h = self.op("Gelu", self.affine(self.normalise(x, layer.final_layer_norm), layer.fc1))

@@ -7,6 +7,7 @@ started again ends with the same weights.
 import hashlib
 import os
 from collections.abc import Iterator, Sequence
+from copy import deepcopy
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -22,6 +23,7 @@ from asrhmm.errors import InputError
 from asrhmm.training.corpora import Utterance
 from asrhmm.training.encoder.augment import Augmenter, choose
 from asrhmm.training.encoder.batches import Clip, Pools, read_clips
+from asrhmm.training.encoder.distil import Teacher
 from asrhmm.training.encoder.export import export
 from asrhmm.training.encoder.network import Network
 from asrhmm.training.encoder.weights import load_start, resume, save_checkpoint
@@ -30,6 +32,7 @@ CHUNKS = (16, 32, 64, 0, 0)  # one network serves partial and final results; 0 i
 WARM_UP = 0.06  # of the run
 NOISE_ONLY = 0.015  # of the clips, so that noise learns to be blank
 HEAD_RATE = 13  # times the body's learning rate
+PAIRING_RATE = 3  # the same for the head and the new layers of a network that is being paired
 DEV_SIZE = 200  # utterances
 
 
@@ -42,6 +45,7 @@ class Recipe:
     frozen_layers: int = 0  # the lowest ones: faster, and forgets less
     consistency: float = 0.0  # pulls two views of a clip together: better, at twice the time
     keep: float = 0.0  # the start's share in the exported weights
+    pair: bool = False  # make a paired network of the start, which then teaches it
     noise: Path | None = None
     rooms: Path | None = None
 
@@ -119,16 +123,28 @@ class Trainer:
         network, trained = load_start(recipe.start)
         if recipe.keep and not trained:
             raise InputError(f"{recipe.start} knows no phones, so no share of it can be kept")
+        self.teacher = None
+        if recipe.pair:
+            if network.is_paired or not trained or recipe.keep:
+                raise InputError(
+                    "--pair starts from a trained, unpaired encoder, and keeps no share"
+                )
+            self.teacher = Teacher(deepcopy(network).to(self.device))
+            network.pair()
         self.network = network.to(self.device)
         self.augmenter = Augmenter(self.device, recipe.noise, recipe.rooms)
         if recipe.frozen_layers:
             for module in (network.conv1, network.conv2, network.layers[: recipe.frozen_layers]):
                 module.requires_grad_(False)
-        rate = recipe.learning_rate or (4e-5 if trained else 1.5e-4)
-        body = [p for n, p in network.named_parameters() if p.requires_grad and "head" not in n]
+        rate = recipe.learning_rate or (1e-4 if recipe.pair else 4e-5 if trained else 1.5e-4)
+        fast = ("head", "merge", "split") if recipe.pair else ("head",)
+        learning = [(n, p) for n, p in network.named_parameters() if p.requires_grad]
         groups = [
-            {"params": body, "peak": rate},
-            {"params": list(network.head.parameters()), "peak": rate * HEAD_RATE},
+            {"params": [p for n, p in learning if not n.startswith(fast)], "peak": rate},
+            {
+                "params": [p for n, p in learning if n.startswith(fast)],
+                "peak": rate * (PAIRING_RATE if recipe.pair else HEAD_RATE),
+            },
         ]
         self.optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.02, fused=True)
 
@@ -136,7 +152,7 @@ class Trainer:
         """Learn from one batch, `progress` (0 to 1) of the way through the run."""
         for group in self.optimizer.param_groups:
             group["lr"] = group["peak"] * min(progress / WARM_UP, (1 - progress) / (1 - WARM_UP))
-        self.network.train()
+        self.network.train(self.teacher is None)  # dropout only blurs an imitation
         loss = self._loss(batch)
         self.optimizer.zero_grad()
         loss.backward()
@@ -151,7 +167,9 @@ class Trainer:
         for clip in clips:
             x = torch.from_numpy(clip.samples).to(self.device)
             x = F.pad(x, (0, CLOSING_SILENCE * STRIDE * FRAME_SHIFT))
-            best = self._scores(self.augmenter.log_mel(x[None]), 0, 0)[0].argmax(1)
+            with self._autocast():
+                encoded = self.network.encode(self.augmenter.log_mel(x[None]), 0)
+                best = self.network.posteriors(encoded)[0].argmax(1)
             heard = [phone for phone in best.unique_consecutive().tolist() if phone]
             errors += Levenshtein.distance(heard, clip.phones)
         return 100 * errors / sum(len(clip.phones) for clip in clips) if clips else None
@@ -177,22 +195,25 @@ class Trainer:
         lengths = torch.full([len(batch)], frames), torch.tensor([len(p) for p in labels])
         chunk, offset = choose(CHUNKS), choose([0, choose(range(POSITIONS - frames))])
 
-        views = [
-            self._scores(self.augmenter.corrupt(x, has_speech.to(self.device)), chunk, offset)
-            for _ in range(2 if self.recipe.consistency else 1)
-        ]
-        total = torch.zeros((), device=self.device)
+        phones = sum(len(clip.phones) for clip in batch)
+        views, total = [], torch.zeros((), device=self.device)
+        for _ in range(2 if self.recipe.consistency else 1):
+            mel = self.augmenter.corrupt(x, has_speech.to(self.device))
+            with self._autocast():
+                states = list(self.network.states(mel, chunk, offset))
+                views.append(self.network.posteriors(states[-1]))
+                if self.teacher:
+                    total += self.teacher.loss(mel, chunk, offset, states, views[-1], phones)
         for own, other in zip(views, reversed(views), strict=True):
             total += F.ctc_loss(own.transpose(0, 1), targets, *lengths, 0, "sum", True)
             if self.recipe.consistency:
                 divergence = F.kl_div(own, other.detach(), reduction="sum", log_target=True)
                 total += self.recipe.consistency * divergence
-        return total / len(views) / sum(len(clip.phones) for clip in batch)
+        return total / len(views) / phones
 
-    def _scores(self, mel: Tensor, chunk: int, offset: int) -> Tensor:
+    def _autocast(self) -> torch.autocast:
         on_gpu = self.device.type == "cuda"  # where bfloat16 is emulated it is slower than float32
         native = (
             torch.cuda.is_bf16_supported(False) if on_gpu else torch.cpu._is_avx512_bf16_supported()
         )
-        with torch.autocast(self.device.type, torch.bfloat16, enabled=native):
-            return self.network(mel, chunk, offset)
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=native)
