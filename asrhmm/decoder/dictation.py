@@ -19,6 +19,7 @@ from asrhmm.hmm.ngram import advance
 _UNFINISHED_COST = 4.0
 _RESUMING_COST = 0.5
 _UNLIKELY_END = 7.0  # a sentence that costs this much to close is not over; less delays real ends
+_MOST_CLAIMED = 8  # recognised words that one of the user's may replace
 _HISTORY = 4  # symbols; no language model here sees further back
 
 
@@ -67,8 +68,27 @@ class Dictation:
         return resumed | {text.start_state: 0.0}
 
     def _spell(self, labels: Sequence[int]) -> Iterator[Span]:
-        word, start = "", 0
         labels = [label for label in labels if label not in self._marks]
+        words = self._words(labels)
+        return self._claim_homophones(list(words), labels) if self._own.by_reading else words
+
+    def _claim_homophones(self, words: list[Span], labels: list[int]) -> Iterator[Span]:
+        """The longest run of whole words that reads as a user's word becomes that word."""
+        usual = self._model.usual_syllables
+        said = [SYLLABLE_LABELS + int(usual[x]) if x < SYLLABLE_LABELS else 0 for x in labels]
+        done = 0
+        for index, word in enumerate(words):
+            if word.start < done:
+                continue
+            for last in words[index : index + _MOST_CLAIMED]:
+                number = self._own.by_reading.get(tuple(said[word.start : last.end]))
+                if number is not None:
+                    word = Span(self._own.texts[number], word.start, last.end)
+            yield word
+            done = word.end
+
+    def _words(self, labels: list[int]) -> Iterator[Span]:
+        word, start = "", 0
         for end, label in enumerate(labels, 1):
             if label >= OWN_WORD_LABELS:
                 word, is_whole = self._own.texts[label - OWN_WORD_LABELS], True

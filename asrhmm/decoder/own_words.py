@@ -5,14 +5,15 @@ The graph already offers every bare syllable between words, so no list needs a g
 
 import heapq
 import math
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
-from functools import cache, cached_property
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cache, cached_property, lru_cache
 
 import numpy as np
 
+from asrhmm.acoustic.phones import INITIALS, PHONES
 from asrhmm.decoder.model import Model
-from asrhmm.decoder.rescoring import OWN_WORD_LABELS, TRIE_EDGE, Trie
+from asrhmm.decoder.rescoring import INITIAL_BITS, OWN_WORD_LABELS, TRIE_EDGE, Trie
 from asrhmm.errors import InputError
 from asrhmm.graph.arrays import SYLLABLE_LABELS, syllable_number
 from asrhmm.graph.lexicon import Pronunciations, with_variants
@@ -25,7 +26,8 @@ MAX_WORDS = 200_000
 # A listed word costs less than a common word does in a fair context, and more in a longer list.
 # One syllable is easily heard by chance, and many can paper over a stretch of unclear speech.
 _COST = 0.5
-_LONE_SYLLABLE_COST, _LATER_SYLLABLE_COST = 6.0, 0.8
+_LONE_SYLLABLE_COST, _LATER_SYLLABLE_COST = 6.0, 0.1
+_DEFERRED = 1.5  # of a word's cost, past its first syllable; all at once, it would be pruned there
 _READINGS = 3  # kept for each word
 _UNLIKELIEST_READING = 3.0
 
@@ -36,6 +38,7 @@ _Reading = tuple[float, tuple[int, ...]]  # a cost and the syllables' labels
 class OwnWords:
     texts: tuple[str, ...] = ()
     trie: Trie = Trie()  # noqa: RUF009
+    by_reading: Mapping[tuple[int, ...], int] = field(default_factory=dict)  # see `own_words`
 
     @cached_property
     def last_syllables(self) -> np.ndarray:
@@ -47,19 +50,27 @@ class OwnWords:
 
 
 def own_words(model: Model, words: Sequence[UserWord]) -> OwnWords:
-    """Words that cannot be said, such as a segmentation dictionary's emoji, are left out."""
+    """Words that cannot be said, such as a segmentation dictionary's emoji, are left out.
+
+    A weak acoustic model would hear a cheap word everywhere, so its tuning sets a least cost. The
+    words of a list so short that they deserve less take their exact homophones' place afterwards.
+    """
     if len(words) > MAX_WORDS:
         raise InputError(f"{len(words):,} own words are more than the limit of {MAX_WORDS:,}")
     words = [word for word in words if word.frequency != 0]
     speller = _Speller(model)
-    base = _COST + model.tuning.word_list_weight * math.log(len(words) or 1)
+    deserved = _COST + model.tuning.word_list_weight * math.log(len(words) or 1)
+    base = max(deserved, model.tuning.least_word_cost)
     entries = []
     for number, word in enumerate(words):
         readings, history = speller.read(word)
         for cost, labels in readings:
             cost += _LATER_SYLLABLE_COST * (len(labels) - 2) if labels[1:] else _LONE_SYLLABLE_COST
             entries.append((base + cost, labels, number, history))
-    return OwnWords(tuple(word.text for word in words), _trie(sorted(entries)))
+    entries.sort()
+    claims = reversed(entries) if base > deserved else ()
+    by_reading = {labels: number for _, labels, number, _ in claims if labels[1:]}
+    return OwnWords(tuple(word.text for word in words), _trie(model, entries), by_reading)
 
 
 class _Speller:
@@ -97,20 +108,53 @@ def _labelled(ways: Pronunciations) -> list[_Reading]:
     ]
 
 
-def _trie(entries: Iterable[tuple[float, tuple[int, ...], int, int]]) -> Trie:
-    """Entries come cheapest first, so a node has charged the least that a word below it costs."""
+def _trie(model: Model, entries: Iterable[tuple[float, tuple[int, ...], int, int]]) -> Trie:
+    """Entries come cheapest first, so a node charges for the cheapest word below it."""
     children: dict[tuple[int, int], int] = {}
     charged = [0.0]
     edges = []
     for cost, labels, number, history in entries:
         node = 0
-        for label in labels[:-1]:
+        for depth, label in enumerate(labels[:-1], 1):
             if (node, label) not in children:
                 children[node, label] = len(charged)
-                edges.append((node, label, cost - charged[node], label, -len(charged)))
-                charged.append(cost)
+                due = cost - _DEFERRED / depth
+                edges.append((node, label, due - charged[node], label, -len(charged)))
+                charged.append(due)
             node = children[node, label]
         edges.append((node, labels[-1], cost - charged[node], OWN_WORD_LABELS + number, history))
     edges.sort()
-    offsets = np.searchsorted([edge[0] for edge in edges], np.arange(len(charged) + 1))
-    return Trie(offsets, np.array([edge[1:] for edge in edges], TRIE_EDGE))
+    owners, table = [edge[0] for edge in edges], np.array([edge[1:] for edge in edges], TRIE_EDGE)
+    offsets = np.searchsorted(owners, np.arange(len(charged) + 1))
+    return Trie(offsets, table, _unions(_sounds(table["syllable"]), offsets), _coming_sounds(model))
+
+
+@lru_cache(2)
+def _coming_sounds(model: Model) -> np.ndarray:
+    graph = model.graph
+    sounds = _unions(_sounds(graph.labels), graph.label_offsets)
+    while True:
+        spread = sounds | _unions(sounds[graph.emitting["target"]], graph.emitting_offsets)
+        if np.array_equal(spread, sounds):
+            return sounds
+        sounds = spread
+
+
+def _sounds(labels: np.ndarray) -> np.ndarray:
+    """For each bare syllable, a bit for its initial and another for its final without the tone."""
+    finals = sorted({phone[:-1] for phone in PHONES[1:] if phone not in INITIALS})
+    first_final = INITIAL_BITS.bit_length()
+    places = [
+        INITIALS.index(phone) if phone in INITIALS else first_final + finals.index(phone[:-1])
+        for phone in PHONES[1:]
+    ]
+    bits = np.append(0, 1 << np.array(places))
+    initial, final = np.divmod(
+        np.maximum(labels.astype(np.int64) - SYLLABLE_LABELS, 0), len(PHONES)
+    )
+    return bits[initial] | bits[final]
+
+
+def _unions(sets: np.ndarray, offsets: np.ndarray) -> np.ndarray:
+    """Of each run offsets[i]:offsets[i + 1]."""
+    return np.where(np.diff(offsets), np.bitwise_or.reduceat(np.append(sets, 0), offsets[:-1]), 0)

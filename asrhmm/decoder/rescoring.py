@@ -9,11 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
+from asrhmm.acoustic.phones import INITIALS
 from asrhmm.compiled import Cost, Index, inlined, routine
 from asrhmm.graph.arrays import SYLLABLE_LABELS, Graph
 from asrhmm.hmm.ngram import Ngrams, advance, costs
 
 OWN_WORD_LABELS = 2 * SYLLABLE_LABELS  # plus a word's number; replaces its last syllable's label
+INITIAL_BITS = (1 << len(INITIALS)) - 1  # of a set of sounds; the others are finals
 UNRESOLVED = np.iinfo(np.int32).min
 
 STEP = np.dtype([("cost", "f4"), ("label", "u4"), ("target", "u4"), ("history", "i4")], align=True)
@@ -24,10 +26,15 @@ TRIE_EDGE = np.dtype(
 
 
 class Trie(NamedTuple):
-    """Node 0 is the root, and node n owns the edges offsets[n]:offsets[n + 1], by syllable."""
+    """Node 0 is the root, and node n owns the edges offsets[n]:offsets[n + 1], by syllable.
+
+    Sounds are bit sets of initials and finals, which tell early that a token has left its word.
+    """
 
     offsets: np.ndarray = np.zeros(2, np.int64)
     edges: np.ndarray = np.zeros(0, TRIE_EDGE)
+    awaited_sounds: np.ndarray = np.zeros(0, np.int64)  # of each node's edges
+    coming_sounds: np.ndarray = np.zeros(0, np.int64)  # of the syllables next after a graph state
 
 
 class Rescorer(NamedTuple):
@@ -78,6 +85,15 @@ def next_history(rescorer: Rescorer, step: np.record, history: Index) -> Index:
     if step.history == UNRESOLVED:
         step.history = advance(rescorer.ngrams, np.int64(history), np.int64(step.label))[1]
     return step.history
+
+
+@inlined
+def has_strayed(trie: Trie, state: Index, history: Index) -> bool:
+    """Whether a token within a user's word can no longer complete its next syllable."""
+    if history >= 0:
+        return False
+    shared = trie.awaited_sounds[-history] & trie.coming_sounds[state]
+    return not (shared & INITIAL_BITS and shared & ~INITIAL_BITS)
 
 
 @routine

@@ -11,7 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from asrhmm.compiled import Cost, Index, inlined, kernel, routine
-from asrhmm.decoder.rescoring import Rescorer, StepCache, next_history, ranked_steps
+from asrhmm.decoder.rescoring import (
+    Rescorer,
+    StepCache,
+    Trie,
+    has_strayed,
+    next_history,
+    ranked_steps,
+)
 from asrhmm.decoder.traceback import NONE
 from asrhmm.graph.arrays import Graph
 
@@ -110,6 +117,8 @@ def pass_tokens(
             if 2 * progress.links > len(links):
                 return row, False
             limit = _consume_frame(graph, work, pruning, onsets, costs[row])
+            if len(rescorer.own_words.edges):
+                _demote_strays(rescorer.own_words, work, pruning.beam)
         _write_labels(graph, rescorer, cache, work, links, pruning, limit)
         _find_best(work)
         best = work.tokens[progress.side, progress.best_slot, progress.best_token]
@@ -179,6 +188,19 @@ def _consume_frame(
     progress.frame += 1
     progress.cost += floor
     return limit
+
+
+@routine
+def _demote_strays(trie: Trie, work: Workspace, beam: Cost) -> None:
+    """A cheap start on a user's word would push real words out of the beam, and then fail."""
+    progress = work.progress[0]
+    for slot in range(progress.states):
+        source, group = work.active[progress.side, slot], work.tokens[progress.side, slot]
+        source.best = np.inf
+        for k in range(source.held):
+            if has_strayed(trie, source.state, group[k].history):
+                group[k].cost += beam
+            source.best = min(source.best, group[k].cost)
 
 
 @routine

@@ -1,6 +1,6 @@
 """The numbers with which a model decodes. Each model directory stores its own."""
 
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
 
@@ -29,15 +29,17 @@ class Tuning:
     posterior_scale: float  # flattens the lattice, whose best path is too sure of itself
     calibration: tuple[float, float]  # slope and intercept from posterior to confidence, in logits
     grammar_tolerance: float  # a phrase may cost this much more, per character, than free speech
+    least_word_cost: float = 0.0  # of an own word, however short the list
 
     @classmethod
     def load(cls, folder: Path) -> Self:
         settings = storage.load(folder, "tuning").settings
-        if set(settings) != {field.name for field in fields(cls)}:
-            raise ModelError(f"{folder}: holds other settings than this asrhmm decodes with")
-        settings["pruning"] = Pruning(*settings["pruning"])
-        settings["tone_variants"] = ToneVariants(*settings["tone_variants"])
-        return cls(**settings)
+        try:
+            settings["pruning"] = Pruning(*settings["pruning"])
+            settings["tone_variants"] = ToneVariants(*settings["tone_variants"])
+            return cls(**settings)
+        except (KeyError, TypeError):
+            raise ModelError(f"{folder}: holds other settings than asrhmm decodes with") from None
 
     def save(self, folder: Path) -> None:
         storage.save(folder, "tuning", {}, **asdict(self))

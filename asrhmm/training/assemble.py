@@ -28,7 +28,7 @@ CLASSIC = Tuning(
     acoustic_scale=0.075,
     insertion_bonus=0.8,
     mark_bonus=0.0,
-    word_list_weight=1.45,
+    word_list_weight=1.4,
     tone_variants=ToneVariants(sandhi=0.2, neutral=0.02),
     pruning=Pruning(beam=11.5, max_tokens=2800, history_beam=7.5, max_histories=28, label_margin=3),
     lead=-0.01,
@@ -36,6 +36,7 @@ CLASSIC = Tuning(
     posterior_scale=0.7,
     calibration=(0.47, -1.16),
     grammar_tolerance=14.5,
+    least_word_cost=7.0,
 )
 HYBRID = Tuning(
     frame_seconds=0.02,
@@ -45,9 +46,9 @@ HYBRID = Tuning(
     acoustic_scale=1.15,
     insertion_bonus=3.5,
     mark_bonus=1.0,
-    word_list_weight=0.95,
+    word_list_weight=1.15,
     tone_variants=ToneVariants(),
-    pruning=Pruning(beam=14, max_tokens=1000, history_beam=9, max_histories=32),
+    pruning=Pruning(beam=14, max_tokens=600, history_beam=9, max_histories=32, label_margin=3),
     lead=0.09,
     tail=0.1,
     posterior_scale=0.7,
@@ -57,12 +58,7 @@ HYBRID = Tuning(
 _PRIOR_WEIGHT, _RAREST_PHONE, _BLANK_COST = 0.4, 1e-4, 1.2
 
 
-def assemble(
-    folder: Path,
-    *,
-    acoustic_from: str | os.PathLike[str] | None = None,
-    text_from: str | os.PathLike[str] = "hybrid",
-) -> Stages:
+def assemble(folder: Path, *, acoustic_from: str | os.PathLike[str] | None = None) -> Stages:
     """`folder` holds a trained `transform`, or else takes its acoustic model from another.
 
     A folder with no text model gets a copy of one, so that it never depends on anything outside.
@@ -80,7 +76,7 @@ def assemble(
         (HYBRID if is_encoder else CLASSIC).save(folder / "tuning")
     text_folder = storage.text_folder(folder)
     if not text_folder.exists():
-        storage.copy_part(storage.text_folder(text_from), text_folder)
+        storage.copy_part(storage.text_folder("hybrid"), text_folder)
 
     stages, lookahead = compile_stages(folder)
     graph = StoredGraph(flatten(stages.HCLG), lookahead, graph_sources(folder, text_folder))

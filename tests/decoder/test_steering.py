@@ -7,7 +7,11 @@ import pytest
 
 import asrhmm
 from asrhmm.audio.files import read_audio
+from asrhmm.decoder.own_words import own_words
+from asrhmm.decoder.rescoring import has_strayed
 from asrhmm.errors import InputError
+from asrhmm.graph.arrays import SYLLABLE_LABELS, syllable_number
+from asrhmm.text.user_words import UserWord
 
 needs_pynini = pytest.mark.skipif(not find_spec("pynini"), reason="compiles a grammar")
 
@@ -16,6 +20,24 @@ def test_own_words_win_over_homophones_in_their_stream_alone(recognizer, samples
     clip = samples / "weather.wav"
     assert "龚元散步" in recognizer.transcribe(clip, words=["龚元散步"]).text
     assert "公园散步" in recognizer.transcribe(clip).text
+
+
+def test_a_short_list_takes_its_homophones_and_nothing_merely_similar(samples):
+    recognizer = asrhmm.Recognizer("classic")
+    words = ["公馕", "天馕", "叁部 san4 bu4", "金添 jin1 tian1"]
+    heard = recognizer.transcribe(samples / "weather.wav", words=words, verbatim=True)
+    assert heard.text == "金添天气很好我们一起去公园叁部吧"
+
+
+def test_a_token_strays_from_a_word_when_its_next_syllable_is_out_of_reach(hybrid):
+    graph, trie = hybrid.model.graph, own_words(hybrid.model, [UserWord("李铭")]).trie
+
+    def strays_at(syllable):
+        arc = np.flatnonzero(graph.labels == SYLLABLE_LABELS + syllable_number(syllable))[0]
+        return has_strayed(trie, np.searchsorted(graph.label_offsets, arc, "right") - 1, -1)
+
+    assert not has_strayed(trie, 0, -1)
+    assert [strays_at(syllable) for syllable in ("ming2", "ning2", "ma2")] == [False, True, True]
 
 
 def test_a_reading_lets_a_foreign_word_in(recognizer, samples):

@@ -121,15 +121,15 @@ def spotting(data: Path) -> Iterator[Row]:
 def adaptation(data: Path) -> Iterator[Row]:
     """Each third of a speaker's clips is decoded with a profile made from the other two."""
     yield "Model", "Set", "Method", "Speech to learn from", "CER before", "After", "Errors"
-    for model, name in ((model, name) for model in MODELS for name in SETS):
+    for model, name in ((model, name) for model in MODELS for name in (*SETS, "test-commands")):
         speakers = defaultdict(list)
         for clip, heard in zip(clips(data, name), transcripts(data, model, name), strict=True):
             speakers[clip.speaker].append((clip, heard))
         groups = [tuple(zip(*pairs, strict=True)) for pairs in speakers.values() if len(pairs) >= 5]
         before = sum((errors(own, heard) for own, heard in groups), ErrorCounts())
-        methods = {"`adapt`": _with_profiles} | (
-            {"by itself": _in_one_stream} if model == "classic" else {}
-        )
+        methods = {"`adapt`": _with_profiles}
+        if model == "classic" and name in SETS:
+            methods["by itself"] = _in_one_stream
         for method, measure in methods.items():
             counts, lengths = zip(*(measure(model, own) for own, _ in groups), strict=True)
             after = sum(counts, ErrorCounts())
