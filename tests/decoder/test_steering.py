@@ -34,9 +34,9 @@ def test_a_token_strays_from_a_word_when_its_next_syllable_is_out_of_reach(hybri
 
     def strays_at(syllable):
         arc = np.flatnonzero(graph.labels == SYLLABLE_LABELS + syllable_number(syllable))[0]
-        return has_strayed(trie, np.searchsorted(graph.label_offsets, arc, "right") - 1, -1)
+        return has_strayed.py_func(trie, np.searchsorted(graph.label_offsets, arc, "right") - 1, -1)
 
-    assert not has_strayed(trie, 0, -1)
+    assert not has_strayed.py_func(trie, 0, -1)
     assert [strays_at(syllable) for syllable in ("ming2", "ning2", "ma2")] == [False, True, True]
 
 

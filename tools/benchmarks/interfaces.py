@@ -6,7 +6,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -23,13 +23,15 @@ ASRHMM = [sys.executable, "-m", "asrhmm"]
 SIZES = {"5 s": 5, "1 min": 60, "10 min": 600}
 
 
-def command(*arguments: object, **environment: str) -> tuple[float, float]:
+def command(
+    *arguments: object, program: Sequence[str] = ASRHMM, **environment: str
+) -> tuple[float, float]:
     """Wall seconds and peak resident MB of one run."""
     start = time.perf_counter()
     quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
     # A child's peak starts from its parent's size, so a small shell stands between us.
     with tempfile.NamedTemporaryFile("r") as report:
-        timed = ["/usr/bin/time", "-f", "%M", "-o", report.name, *ASRHMM, *map(str, arguments)]
+        timed = ["/usr/bin/time", "-f", "%M", "-o", report.name, *program, *map(str, arguments)]
         subprocess.run(timed, env=os.environ | environment, check=True, **quiet)
         return time.perf_counter() - start, int(report.read()) / 1024
 

@@ -9,7 +9,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from unittest.mock import patch
 
 import jieba
 import jieba.posseg
@@ -157,8 +156,7 @@ def commands(data: Path) -> Iterator[Row]:
 
 def rjieba_command(path: Path) -> tuple[float, float]:
     script = "import rjieba, sys\nfor s in open(sys.argv[1]): print(' '.join(rjieba.cut(s[:-1])))"
-    with patch.object(interfaces, "ASRHMM", [sys.executable, "-c", script]):
-        return interfaces.command(path)
+    return interfaces.command(path, program=[sys.executable, "-c", script])
 
 
 def maximum_matching(corpus: Sequence[Sentence]) -> tuple[Callable[[str], Iterator[str]], int]:
