@@ -1,8 +1,11 @@
 """Process-wide arrangements for the numerical libraries: threads, telemetry, numba's cache."""
 
+import gc
 import os
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 
@@ -15,6 +18,20 @@ ONE_THREAD = dict.fromkeys(
 def stay_offline() -> None:
     """Unless told before it loads, onnxruntime stores a device id and uploads usage events."""
     os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+
+
+@contextmanager
+def loading_for_good() -> Iterator[None]:
+    """For a command's libraries, whose many objects live to the end.
+
+    Searching them for garbage, while loading and again at exit, takes a fifth of a short run.
+    """
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 def user_cache() -> Path:

@@ -2,12 +2,13 @@
 
 import threading
 from dataclasses import dataclass, replace
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from asrhmm import runtime
 from asrhmm.storage import BUNDLED_NAMES
 
 if TYPE_CHECKING:
@@ -62,6 +63,14 @@ class Decoding:
 
 @lru_cache(maxsize=2)
 def _load(model: str, beam: float | None, threads: int) -> "Recognizer":
-    from asrhmm.decoder.recognizer import Recognizer
+    return _imported()(model, beam=beam, threads=threads)
 
-    return Recognizer(model, beam=beam, threads=threads)
+
+@cache
+def _imported() -> type["Recognizer"]:
+    with runtime.loading_for_good():
+        from asrhmm.audio.features import FRAME_LENGTH, FrontEnd
+        from asrhmm.decoder.recognizer import Recognizer
+
+        FrontEnd().accept(np.zeros(FRAME_LENGTH))  # librosa imports its parts on first use
+    return Recognizer

@@ -9,6 +9,7 @@ from typer import Argument, Option
 from asrhmm.cli import report
 from asrhmm.cli.options import Model
 from asrhmm.errors import InputError
+from asrhmm.settings import Decoding
 
 if TYPE_CHECKING:
     from asrhmm.decoder.recognizer import Audio
@@ -27,10 +28,9 @@ def adapt(
     """Learn a speaker's voice. A recording's transcript may lie beside it, as NAME.txt."""
     from asrhmm.alignment import speaker
     from asrhmm.audio.samples import SAMPLE_RATE
-    from asrhmm.decoder.recognizer import Recognizer
 
     clips = (clip for path in paths for clip in _clips(path))
-    seconds = speaker.adapt(Recognizer(model), clips, output, SAMPLE_RATE)
+    seconds = speaker.adapt(Decoding(model).recognizer(), clips, output, SAMPLE_RATE)
     report(f"learned from {seconds:.0f} s of speech; use it with --profile {output}")
 
 

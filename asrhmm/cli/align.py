@@ -10,6 +10,7 @@ from asrhmm.cli import report
 from asrhmm.cli.options import Model
 from asrhmm.errors import InputError
 from asrhmm.formats import Format, json_line, records, render
+from asrhmm.settings import Decoding
 
 _SHOWN = 40  # characters of a disagreement
 
@@ -28,12 +29,11 @@ def align(
     """Find when each word of a text is said, and where text and audio disagree."""
     from asrhmm.alignment import aligner
     from asrhmm.audio.files import read_blocks
-    from asrhmm.decoder.recognizer import Recognizer
     from asrhmm.textfiles import read_text
 
     if picture and picture.suffix.lower() not in (".png", ".svg", ".pdf", ".jpg"):
         raise InputError(f"{picture}: a picture's name must end in .png, .jpg, .svg or .pdf")
-    alignment = aligner.align(Recognizer(model), audio, read_text(text, encoding))
+    alignment = aligner.align(Decoding(model).recognizer(), audio, read_text(text, encoding))
     tiers = {"characters": alignment.characters}
     tiers |= {"phones": alignment.phones} if alignment.phones else {}
     if format is Format.JSONL:

@@ -11,6 +11,7 @@ from asrhmm.cli.options import Device, Model
 from asrhmm.decoder.results import Word
 from asrhmm.errors import InputError
 from asrhmm.formats import json_line, records
+from asrhmm.settings import Decoding
 
 if TYPE_CHECKING:
     from asrhmm.decoder.spotting import Spotter
@@ -32,12 +33,11 @@ def spot(
 ) -> None:
     """Find keywords, and write each hit as a line of JSON with its times and score."""
     from asrhmm.batch.inputs import find_inputs
-    from asrhmm.decoder.recognizer import Recognizer
     from asrhmm.decoder.spotting import Spotter
     from asrhmm.textfiles import read_lines
 
     keywords = [*(read_lines(words) if words else ()), *(keyword or ())]
-    spotter = Spotter(Recognizer(model), keywords, threshold)
+    spotter = Spotter(Decoding(model).recognizer(), keywords, threshold)
     if not paths:
         _listen(spotter, device)
         return

@@ -1,6 +1,5 @@
 """`asrhmm segment`, `tag`, `entities`, `pinyin` and `perplexity`: a line out for each line in."""
 
-import gc
 import json
 import math
 import sys
@@ -11,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, BadParameter, Option
 
+from asrhmm import runtime
 from asrhmm.cli.options import Model, Words
 from asrhmm.textfiles import read_blocks
 
@@ -30,16 +30,10 @@ class Tones(StrEnum):
 
 
 def open_analyzer(model: str, words: Path | None) -> "TextAnalyzer":
-    # Loading numba makes many objects that live to the end. Searching them for garbage, while
-    # loading and again at exit, would take a quarter of a short command's time.
-    gc.disable()
-    try:
+    with runtime.loading_for_good():
         from asrhmm.text.analyzer import TextAnalyzer
 
         return TextAnalyzer(model, words or ())
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 def segment(

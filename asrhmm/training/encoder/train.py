@@ -25,7 +25,7 @@ from asrhmm.training.encoder.augment import Augmenter, choose
 from asrhmm.training.encoder.batches import Clip, Pools, read_clips
 from asrhmm.training.encoder.distil import Teacher
 from asrhmm.training.encoder.export import export
-from asrhmm.training.encoder.network import Network
+from asrhmm.training.encoder.network import UNPAIRED_LAYERS, Network
 from asrhmm.training.encoder.weights import load_start, resume, save_checkpoint
 
 CHUNKS = (16, 32, 64, 0, 0)  # one network serves partial and final results; 0 is a whole clip
@@ -136,6 +136,8 @@ class Trainer:
         if recipe.frozen_layers:
             for module in (network.conv1, network.conv2, network.layers[: recipe.frozen_layers]):
                 module.requires_grad_(False)
+            if self.teacher is None and network.is_paired:
+                network.merge.requires_grad_(recipe.frozen_layers <= UNPAIRED_LAYERS)
         rate = recipe.learning_rate or (1e-4 if recipe.pair else 4e-5 if trained else 1.5e-4)
         fast = ("head", "merge", "split") if recipe.pair else ("head",)
         learning = [(n, p) for n, p in network.named_parameters() if p.requires_grad]
