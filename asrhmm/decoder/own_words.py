@@ -28,6 +28,7 @@ MAX_WORDS = 200_000
 _COST = 0.5
 _LONE_SYLLABLE_COST, _LATER_SYLLABLE_COST = 6.0, 0.1
 _DEFERRED = 1.5  # of a word's cost, past its first syllable; all at once, it would be pruned there
+_SHORT_LIST = 12
 _READINGS = 3  # kept for each word
 _UNLIKELIEST_READING = 3.0
 
@@ -52,8 +53,8 @@ class OwnWords:
 def own_words(model: Model, words: Sequence[UserWord]) -> OwnWords:
     """Words that cannot be said, such as a segmentation dictionary's emoji, are left out.
 
-    A weak acoustic model would hear a cheap word everywhere, so its tuning sets a least cost. The
-    words of a list so short that they deserve less take their exact homophones' place afterwards.
+    A weak acoustic model would hear a cheap word everywhere, so its tuning sets a least cost. Words
+    that deserve less, and those of any short list, take their exact homophones' place afterwards.
     """
     if len(words) > MAX_WORDS:
         raise InputError(f"{len(words):,} own words are more than the limit of {MAX_WORDS:,}")
@@ -68,7 +69,7 @@ def own_words(model: Model, words: Sequence[UserWord]) -> OwnWords:
             cost += _LATER_SYLLABLE_COST * (len(labels) - 2) if labels[1:] else _LONE_SYLLABLE_COST
             entries.append((base + cost, labels, number, history))
     entries.sort()
-    claims = reversed(entries) if base > deserved else ()
+    claims = reversed(entries) if base > deserved or len(words) <= _SHORT_LIST else ()
     by_reading = {labels: number for _, labels, number, _ in claims if labels[1:]}
     return OwnWords(tuple(word.text for word in words), _trie(model, entries), by_reading)
 

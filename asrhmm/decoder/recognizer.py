@@ -27,7 +27,7 @@ Audio = Source | np.ndarray
 
 MAX_BEAM = 40
 MAX_ALTERNATIVES = 100
-_PARTIAL_BEAM = 12  # a pass whose words are soon replaced can afford some search errors
+_PARTIAL_BEAM = 10  # a pass whose words are soon replaced can afford some search errors
 
 
 class Options(TypedDict, total=False):

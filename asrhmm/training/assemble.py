@@ -43,19 +43,19 @@ HYBRID = Tuning(
     uses_pitch=False,
     has_partial_pass=True,
     adapts_itself=False,
-    acoustic_scale=1.15,
-    insertion_bonus=3.5,
+    acoustic_scale=1.05,
+    insertion_bonus=3.2,
     mark_bonus=1.0,
-    word_list_weight=1.15,
+    word_list_weight=1.4,
     tone_variants=ToneVariants(),
-    pruning=Pruning(beam=14, max_tokens=600, history_beam=9, max_histories=32, label_margin=3),
+    pruning=Pruning(beam=12, max_tokens=2000, history_beam=8, max_histories=48, label_margin=1.5),
     lead=0.09,
     tail=0.1,
     posterior_scale=0.7,
-    calibration=(0.85, -0.44),
-    grammar_tolerance=14.0,
+    calibration=(0.72, -0.3),
+    grammar_tolerance=13.0,
 )
-_PRIOR_WEIGHT, _RAREST_PHONE, _BLANK_COST = 0.4, 1e-4, 1.2
+_PRIOR_WEIGHT, _RAREST_PHONE, _BLANK_COST = 0.6, 1e-4, 0.7
 
 
 def assemble(folder: Path, *, acoustic_from: str | os.PathLike[str] | None = None) -> Stages:

@@ -22,8 +22,7 @@ def test_own_words_win_over_homophones_in_their_stream_alone(recognizer, samples
     assert "公园散步" in recognizer.transcribe(clip).text
 
 
-def test_a_short_list_takes_its_homophones_and_nothing_merely_similar(samples):
-    recognizer = asrhmm.Recognizer("classic")
+def test_a_short_list_takes_its_homophones_and_nothing_merely_similar(recognizer, samples):
     words = ["公馕", "天馕", "叁部 san4 bu4", "金添 jin1 tian1"]
     heard = recognizer.transcribe(samples / "weather.wav", words=words, verbatim=True)
     assert heard.text == "金添天气很好我们一起去公园叁部吧"
