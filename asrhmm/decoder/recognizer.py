@@ -16,8 +16,9 @@ from asrhmm.decoder.model import Model
 from asrhmm.decoder.passes import FILE_PAUSE, LIVE_PAUSE, Listener, Pass
 from asrhmm.decoder.phrases import Phrases
 from asrhmm.decoder.results import Transcript
-from asrhmm.decoder.scoring import AdaptingScorer, Scorer
+from asrhmm.decoder.scoring import AdaptingScorer, EagerScorer, Scorer
 from asrhmm.decoder.stream import Stream
+from asrhmm.decoder.tokens import Pruning
 from asrhmm.decoder.writing import Writer
 from asrhmm.errors import InputError
 from asrhmm.graph.grammar import GrammarSource
@@ -27,7 +28,8 @@ Audio = Source | np.ndarray
 
 MAX_BEAM = 40
 MAX_ALTERNATIVES = 100
-_PARTIAL_BEAM = 10  # a pass whose words are soon replaced can afford some search errors
+# A pass whose words are soon replaced can afford some search errors.
+_PARTIAL_PRUNING = Pruning(beam=12, max_tokens=500, history_beam=7.5, max_histories=24)
 
 
 class Options(TypedDict, total=False):
@@ -98,9 +100,11 @@ class Recognizer:
             if graph is not None:
                 listener = Phrases(model, graph, count, verbatim)
             else:
-                pruning = self._pruning if final else tuning.pruning.with_beam(_PARTIAL_BEAM)
+                pruning = self._pruning if final else _PARTIAL_PRUNING
                 listener = Dictation(model, pruning, own, count)
             scorer = AdaptingScorer if tuning.adapts_itself and profile is None else Scorer
+            if not final and graph is None:
+                scorer = EagerScorer
             return Pass(model, listener, scorer(model, speaker), final=final, pause=pause)
 
         partial: Pass | None

@@ -9,6 +9,7 @@ from asrhmm.acoustic.adaptation import Example, Profile, fmllr, fmllr_statistics
 from asrhmm.decoder.model import Model
 from asrhmm.decoder.results import Word
 
+_EAGERNESS = 0.6  # nats a frame of silence
 _LESSON_SYLLABLES = 25  # heard between updates
 _RETENTION = 0.85  # of the old statistics at an update, so that a new speaker takes over
 _MOST_BLOCKS = 400  # enough for the longest utterance; what they drop is the silence before it
@@ -31,6 +32,15 @@ class Scorer:
 
     def learn(self, words: Sequence[Word]) -> None:
         """The frames noted since the last call were heard as these words."""
+
+
+class EagerScorer(Scorer):
+    """For partial results, in which one missed character makes all that follow it look late."""
+
+    def costs(self, features: np.ndarray) -> np.ndarray:
+        costs = super().costs(features)
+        costs[:, self._model.acoustic.topology.silence_pdfs] += _EAGERNESS
+        return costs
 
 
 class AdaptingScorer(Scorer):

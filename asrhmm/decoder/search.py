@@ -29,7 +29,7 @@ class Search:
         self._cache = step_cache(graph, rescorer, 2 * size)
         self._work = workspace(graph, self._pruning)
         self._progress = self._work.progress[0]
-        self._links = np.empty(32 * size, LINK)
+        self._links = np.empty(16 * size, LINK)
         self.start({0: 0.0})
 
     @property

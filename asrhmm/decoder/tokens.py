@@ -6,6 +6,7 @@ since only the language model can reorder them, a narrower beam is enough among 
 Costs are kept relative to the best token, so float32 serves for any length of audio.
 """
 
+import mmap
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -82,10 +83,14 @@ class Workspace(NamedTuple):
 
 def workspace(graph: Graph, pruning: Pruning) -> Workspace:
     states = len(graph.final_costs)
+    # Few of these pages are ever touched. numpy would ask for huge ones, and so hold them all.
+    pages = mmap.mmap(
+        -1, 2 * states * pruning.max_histories * TOKEN.itemsize, access=mmap.ACCESS_COPY
+    )
     return Workspace(
         np.zeros(1, PROGRESS),
         np.empty((2, states), ACTIVE),
-        np.empty((2, states, pruning.max_histories), TOKEN),
+        np.frombuffer(pages, TOKEN).reshape(2, states, -1),
         np.full(states, NONE, np.int32),
         np.empty(states, np.int32),
         np.empty(_BINS, np.int64),
