@@ -9,7 +9,7 @@ from asrhmm.acoustic.adaptation import Example, Profile, fmllr, fmllr_statistics
 from asrhmm.decoder.model import Model
 from asrhmm.decoder.results import Word
 
-_EAGERNESS = 0.6  # nats a frame of silence
+_EAGERNESS = 1.3  # nats a frame of silence
 _LESSON_SYLLABLES = 25  # heard between updates
 _RETENTION = 0.85  # of the old statistics at an update, so that a new speaker takes over
 _MOST_BLOCKS = 400  # enough for the longest utterance; what they drop is the silence before it
