@@ -7,7 +7,7 @@ import heapq
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cache, cached_property, lru_cache
+from functools import cache, cached_property
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from asrhmm.acoustic.phones import INITIALS, PHONES
 from asrhmm.decoder.model import Model
 from asrhmm.decoder.rescoring import INITIAL_BITS, OWN_WORD_LABELS, TRIE_EDGE, Trie
 from asrhmm.errors import InputError
-from asrhmm.graph.arrays import SYLLABLE_LABELS, syllable_number
+from asrhmm.graph.arrays import SYLLABLE_LABELS, Graph, syllable_number
 from asrhmm.graph.lexicon import Pronunciations, with_variants
 from asrhmm.hmm.ngram import advance
 from asrhmm.text.spoken import MARKS, spoken_form
@@ -71,7 +71,7 @@ def own_words(model: Model, words: Sequence[UserWord]) -> OwnWords:
     entries.sort()
     claims = reversed(entries) if base > deserved or len(words) <= _SHORT_LIST else ()
     by_reading = {labels: number for _, labels, number, _ in claims if labels[1:]}
-    return OwnWords(tuple(word.text for word in words), _trie(model, entries), by_reading)
+    return OwnWords(tuple(word.text for word in words), _trie(model.graph, entries), by_reading)
 
 
 class _Speller:
@@ -109,7 +109,7 @@ def _labelled(ways: Pronunciations) -> list[_Reading]:
     ]
 
 
-def _trie(model: Model, entries: Iterable[tuple[float, tuple[int, ...], int, int]]) -> Trie:
+def _trie(graph: Graph, entries: Iterable[tuple[float, tuple[int, ...], int, int]]) -> Trie:
     """Entries come cheapest first, so a node charges for the cheapest word below it."""
     children: dict[tuple[int, int], int] = {}
     charged = [0.0]
@@ -127,12 +127,10 @@ def _trie(model: Model, entries: Iterable[tuple[float, tuple[int, ...], int, int
     edges.sort()
     owners, table = [edge[0] for edge in edges], np.array([edge[1:] for edge in edges], TRIE_EDGE)
     offsets = np.searchsorted(owners, np.arange(len(charged) + 1))
-    return Trie(offsets, table, _unions(_sounds(table["syllable"]), offsets), _coming_sounds(model))
+    return Trie(offsets, table, _unions(_sounds(table["syllable"]), offsets), _coming_sounds(graph))
 
 
-@lru_cache(2)
-def _coming_sounds(model: Model) -> np.ndarray:
-    graph = model.graph
+def _coming_sounds(graph: Graph) -> np.ndarray:
     sounds = _unions(_sounds(graph.labels), graph.label_offsets)
     while True:
         spread = sounds | _unions(sounds[graph.emitting["target"]], graph.emitting_offsets)
