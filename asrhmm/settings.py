@@ -12,7 +12,7 @@ from asrhmm import runtime
 from asrhmm.storage import BUNDLED_NAMES
 
 if TYPE_CHECKING:
-    from asrhmm.decoder.recognizer import Recognizer
+    from asrhmm.recognize.recognizer import Recognizer
 
 _loading = threading.Lock()
 
@@ -70,7 +70,7 @@ def _load(model: str, beam: float | None, threads: int) -> "Recognizer":
 def _imported() -> type["Recognizer"]:
     with runtime.loading_for_good():
         from asrhmm.audio.features import FRAME_LENGTH, FrontEnd
-        from asrhmm.decoder.recognizer import Recognizer
+        from asrhmm.recognize.recognizer import Recognizer
 
         FrontEnd().accept(np.zeros(FRAME_LENGTH))  # librosa imports its parts on first use
     return Recognizer

@@ -7,7 +7,6 @@ code indexes these arrays without bounds checks, so nothing is returned until th
 import json
 import os
 import shutil
-import tempfile
 import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
@@ -17,6 +16,7 @@ from typing import Any
 
 import numpy as np
 
+from asrhmm.drafts import drafting
 from asrhmm.errors import ModelError
 
 FORMAT_VERSION = 1
@@ -49,19 +49,6 @@ def save(folder: Path, kind: str, arrays: Mapping[str, np.ndarray], **settings: 
         header = {"format": FORMAT_VERSION, "kind": kind, "arrays": checksums, "settings": settings}
         header["checksum"] = _header_checksum(header)
         (draft / HEADER).write_text(json.dumps(header, ensure_ascii=False, indent=1), "utf-8")
-
-
-@contextmanager
-def drafting(folder: Path) -> Iterator[Path]:
-    """An empty folder that takes the place of `folder`, and all in it, if the block succeeds."""
-    folder.parent.mkdir(parents=True, exist_ok=True)
-    with tempfile.TemporaryDirectory(prefix=f".{folder.name}.", dir=folder.parent) as scratch:
-        draft = Path(scratch) / "new"
-        draft.mkdir()
-        yield draft
-        if folder.exists():
-            folder.rename(Path(scratch) / "old")
-        draft.rename(folder)
 
 
 def load(folder: Path, kind: str) -> Part:

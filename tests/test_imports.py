@@ -8,10 +8,12 @@ import pytest
 PACKAGE = Path(__file__).parent.parent / "asrhmm"
 LAYERS = [
     {"errors", "runtime", "compiled"},
+    {"drafts"},
     {"storage", "textfiles", "hmm", "audio"},
     {"acoustic", "text"},
     {"graph", "jieba"},
     {"decoder"},
+    {"recognize"},
     {"alignment", "formats", "settings", "evaluation"},
     {"batch", "server"},
     {"training"},

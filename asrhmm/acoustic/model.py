@@ -8,8 +8,8 @@ import numpy as np
 
 from asrhmm import storage
 from asrhmm.acoustic.gaussians import Gaussians
-from asrhmm.acoustic.projection import Projection
 from asrhmm.acoustic.topology import Topology
+from asrhmm.acoustic.transforms.lda import Projection
 
 
 class TransformStream(Protocol):
@@ -32,7 +32,7 @@ class AcousticModel:
         """Read `transform/` and `phones/` of a model directory."""
         transform: Transform
         if storage.kind(folder / "transform") == "encoder":
-            from asrhmm.acoustic.encoder import Encoder  # onnxruntime is slow to import
+            from asrhmm.acoustic.transforms.causal import Encoder  # onnxruntime is slow to import
 
             transform = Encoder.load(folder / "transform", threads=threads)
         else:

@@ -19,8 +19,8 @@ from asrhmm.alignment.forced import Forced, force
 from asrhmm.alignment.recording import Recording, record
 from asrhmm.alignment.script import Script, read_aloud
 from asrhmm.decoder.model import Model
-from asrhmm.decoder.recognizer import Audio, Recognizer
-from asrhmm.decoder.results import Transcript, Word, result
+from asrhmm.recognize.recognizer import Audio, Recognizer
+from asrhmm.recognize.results import Transcript, Word, result
 
 _ANCHOR = 3  # syllables in a row
 _MARGIN = 2  # characters aligned on each side of a piece, and thrown away

@@ -8,15 +8,15 @@ import numpy as np
 from asrhmm.acoustic.adaptation import NO_PROFILE
 from asrhmm.audio.features import FrontEnd
 from asrhmm.audio.samples import SAMPLE_RATE
-from asrhmm.decoder.dictation import Dictation
 from asrhmm.decoder.model import Model
 from asrhmm.decoder.own_words import OwnWords
-from asrhmm.decoder.passes import FILE_PAUSE, Pass
-from asrhmm.decoder.recognizer import Audio, blocks
-from asrhmm.decoder.results import Transcript
-from asrhmm.decoder.scoring import Scorer
-from asrhmm.decoder.stream import Stream
-from asrhmm.decoder.writing import Writer
+from asrhmm.recognize.dictation import Dictation
+from asrhmm.recognize.passes import FILE_PAUSE, Pass
+from asrhmm.recognize.recognizer import Audio, blocks
+from asrhmm.recognize.results import Transcript
+from asrhmm.recognize.scoring import Scorer
+from asrhmm.recognize.stream import Stream
+from asrhmm.recognize.writing import Writer
 
 
 class Recording(NamedTuple):

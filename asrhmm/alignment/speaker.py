@@ -10,8 +10,8 @@ from asrhmm.alignment.aligner import align_script
 from asrhmm.alignment.recording import record
 from asrhmm.alignment.script import read_aloud
 from asrhmm.decoder.model import Model
-from asrhmm.decoder.recognizer import Audio, Recognizer
 from asrhmm.errors import InputError
+from asrhmm.recognize.recognizer import Audio, Recognizer
 
 MOST_SECONDS = 600  # a profile this small gains nothing from more
 FEWEST_SECONDS = 5

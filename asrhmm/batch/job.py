@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING
 
 from asrhmm.audio.files import AudioFileError, RawFormat, Source, read_blocks, read_channels
 from asrhmm.audio.samples import SAMPLE_RATE
-from asrhmm.decoder.results import Result, Transcript
+from asrhmm.recognize.results import Result, Transcript
 from asrhmm.settings import Decoding
 
 if TYPE_CHECKING:
-    from asrhmm.decoder.stream import Stream
+    from asrhmm.recognize.stream import Stream
 
 
 @dataclass(frozen=True)

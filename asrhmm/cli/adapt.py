@@ -12,7 +12,7 @@ from asrhmm.errors import InputError
 from asrhmm.settings import Decoding
 
 if TYPE_CHECKING:
-    from asrhmm.decoder.recognizer import Audio
+    from asrhmm.recognize.recognizer import Audio
 
 
 def adapt(

@@ -18,8 +18,8 @@ from asrhmm.formats import json_line
 from asrhmm.settings import Decoding
 
 if TYPE_CHECKING:
-    from asrhmm.decoder.recognizer import Recognizer
     from asrhmm.evaluation.cer import ErrorCounts
+    from asrhmm.recognize.recognizer import Recognizer
     from asrhmm.training.corpora import Utterance
 
 

@@ -11,9 +11,9 @@ from typer import Option
 
 from asrhmm.cli import report
 from asrhmm.cli.options import Device, with_decoding_options
-from asrhmm.decoder.results import Result
 from asrhmm.errors import InputError
 from asrhmm.formats import json_line, plain, records
+from asrhmm.recognize.results import Result
 from asrhmm.settings import Decoding
 
 if TYPE_CHECKING:

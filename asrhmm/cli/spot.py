@@ -8,13 +8,13 @@ from typer import Argument, Exit, Option
 
 from asrhmm.cli import report
 from asrhmm.cli.options import Device, Model
-from asrhmm.decoder.results import Word
 from asrhmm.errors import InputError
 from asrhmm.formats import json_line, records
+from asrhmm.recognize.results import Word
 from asrhmm.settings import Decoding
 
 if TYPE_CHECKING:
-    from asrhmm.decoder.spotting import Spotter
+    from asrhmm.recognize.spotting import Spotter
 
 
 def spot(
@@ -33,7 +33,7 @@ def spot(
 ) -> None:
     """Find keywords, and write each hit as a line of JSON with its times and score."""
     from asrhmm.batch.inputs import find_inputs
-    from asrhmm.decoder.spotting import Spotter
+    from asrhmm.recognize.spotting import Spotter
     from asrhmm.textfiles import read_lines
 
     keywords = [*(read_lines(words) if words else ()), *(keyword or ())]

@@ -1,1 +1,1 @@
-"""Token passing, endpointing and results."""
+"""The searches: token passing, rescoring, hotwords, traceback and the joint search."""

@@ -4,8 +4,8 @@ import json
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
 
-from asrhmm.decoder.results import Transcript, Word
 from asrhmm.formats import plain, records, subtitles, textgrid
+from asrhmm.recognize.results import Transcript, Word
 
 
 class Format(StrEnum):

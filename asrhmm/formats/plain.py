@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 
-from asrhmm.decoder.results import Result, Transcript
+from asrhmm.recognize.results import Result, Transcript
 
 _PARAGRAPH_PAUSE = 3.0  # seconds
 _PARAGRAPH_LENGTH = 200  # characters, after which the next utterance starts another

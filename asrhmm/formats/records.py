@@ -3,8 +3,8 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from asrhmm.decoder.results import Result, Transcript, Word
 from asrhmm.formats.plain import turns
+from asrhmm.recognize.results import Result, Transcript, Word
 
 Record = dict[str, Any]
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 
-from asrhmm.decoder.results import Transcript, Word
 from asrhmm.formats.plain import label
+from asrhmm.recognize.results import Transcript, Word
 
 MAX_CHARACTERS = 18
 MAX_SECONDS = 7.0

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
-from asrhmm.decoder.results import Result, Transcript, Word
 from asrhmm.formats.records import rounded
+from asrhmm.recognize.results import Result, Transcript, Word
 
 
 def textgrid(channels: Sequence[Transcript], extra_tiers: Mapping[str, Sequence[Word]]) -> str:

@@ -14,9 +14,9 @@ from typing import Any, BinaryIO, TypeVar
 
 from asrhmm.audio.files import read_blocks
 from asrhmm.audio.samples import SAMPLE_RATE
-from asrhmm.decoder.results import Result
-from asrhmm.decoder.stream import Stream
 from asrhmm.errors import AsrhmmError, InputError
+from asrhmm.recognize.results import Result
+from asrhmm.recognize.stream import Stream
 from asrhmm.server.config import Limits
 from asrhmm.server.pcm import PcmFormat, PcmReader
 from asrhmm.settings import Decoding

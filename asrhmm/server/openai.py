@@ -8,10 +8,10 @@ from starlette.datastructures import FormData
 from starlette.requests import Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response
 
-from asrhmm.decoder.results import Result, Transcript
 from asrhmm.errors import InputError
 from asrhmm.formats import json_line, render
 from asrhmm.formats.records import Record, rounded
+from asrhmm.recognize.results import Result, Transcript
 from asrhmm.server.engine import Engine
 from asrhmm.server.uploads import transcribe_upload, upload
 

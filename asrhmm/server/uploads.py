@@ -8,8 +8,8 @@ from starlette.datastructures import FormData, UploadFile
 from starlette.requests import ClientDisconnect, Request
 
 from asrhmm.audio.files import AudioFileError
-from asrhmm.decoder.results import Result, Transcript
 from asrhmm.errors import InputError
+from asrhmm.recognize.results import Result, Transcript
 from asrhmm.server.engine import Engine
 
 PATHS = ("/v1/audio/transcriptions", "/transcribe")

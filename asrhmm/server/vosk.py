@@ -9,10 +9,10 @@ from dataclasses import dataclass, replace
 from math import prod
 from typing import Any
 
-from asrhmm.decoder.results import Alternative, Result, Word
 from asrhmm.errors import InputError
 from asrhmm.formats.records import Record, rounded
 from asrhmm.graph.rules import WordLoop
+from asrhmm.recognize.results import Alternative, Result, Word
 from asrhmm.server.engine import Engine, LiveStream
 from asrhmm.server.pcm import PcmFormat
 from asrhmm.server.sockets import Conversation

@@ -13,8 +13,8 @@ from wyoming.event import Event, async_read_event, async_write_event
 from wyoming.info import AsrModel, AsrProgram, Attribution, Describe, Info
 from wyoming.ping import Ping, Pong
 
-from asrhmm.decoder.results import Result
 from asrhmm.errors import AsrhmmError, InputError
+from asrhmm.recognize.results import Result
 from asrhmm.server.engine import Engine, LiveStream
 from asrhmm.server.pcm import PcmFormat
 

@@ -7,9 +7,15 @@ import pytest
 import scipy.fft
 
 from asrhmm import storage
-from asrhmm.acoustic import encoder as module
-from asrhmm.acoustic.encoder import CLOSING_SILENCE, FINAL, POSITIONS, RESTART_CONTEXT, Encoder
 from asrhmm.acoustic.phones import PHONES
+from asrhmm.acoustic.transforms import causal as module
+from asrhmm.acoustic.transforms.causal import (
+    CLOSING_SILENCE,
+    FINAL,
+    POSITIONS,
+    RESTART_CONTEXT,
+    Encoder,
+)
 from asrhmm.audio.features import FrontEnd
 from asrhmm.audio.files import read_audio
 

@@ -10,8 +10,8 @@ import pytest
 import webvtt
 from praatio import textgrid
 
-from asrhmm.decoder.results import Alternative, Result, Transcript, Word
 from asrhmm.formats import Format, render
+from asrhmm.recognize.results import Alternative, Result, Transcript, Word
 
 
 def utterance(spaced, start):

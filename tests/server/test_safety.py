@@ -13,8 +13,8 @@ import soundfile
 from websockets import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
-from asrhmm.decoder.stream import Stream
 from asrhmm.errors import SetupError
+from asrhmm.recognize.stream import Stream
 from asrhmm.server.config import Config
 from asrhmm.server.running import Server
 from asrhmm.settings import Decoding

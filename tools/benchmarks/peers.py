@@ -17,10 +17,10 @@ from matplotlib.figure import Figure
 from asrhmm.acoustic.adaptation import NO_PROFILE
 from asrhmm.audio.features import FrontEnd
 from asrhmm.audio.samples import SAMPLE_RATE
-from asrhmm.decoder.scoring import Scorer
 from asrhmm.decoder.search import Search
 from asrhmm.decoder.tokens import Pruning
 from asrhmm.evaluation.cer import score
+from asrhmm.recognize.scoring import Scorer
 from benchmarks.page import DOCS, Row
 from benchmarks.speech import MODELS, SETS, clips, recognizer, seconds
 

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 import scipy.linalg
 
-from asrhmm.acoustic.projection import CEPSTRA, CONTEXT, LOCAL, SPLICED, TRACKED
+from asrhmm.acoustic.transforms.lda import CEPSTRA, CONTEXT, LOCAL, SPLICED, TRACKED
 from asrhmm.training.acoustic.tree import sum_by
 
 

@@ -13,7 +13,7 @@ import numpy as np
 
 from asrhmm.acoustic.affine import best_transform
 from asrhmm.acoustic.gaussians import Statistics
-from asrhmm.acoustic.projection import Projection
+from asrhmm.acoustic.transforms.lda import Projection
 from asrhmm.training.acoustic import lda, mixtures, mmi, passes, tree
 from asrhmm.training.acoustic.parallel import Map
 from asrhmm.training.acoustic.passes import Classic

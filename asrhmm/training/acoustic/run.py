@@ -12,11 +12,11 @@ import numpy as np
 from threadpoolctl import threadpool_limits
 
 from asrhmm.acoustic.model import load_phones, save_phones
-from asrhmm.acoustic.projection import Projection
+from asrhmm.acoustic.transforms.lda import Projection
 from asrhmm.audio.samples import SAMPLE_RATE
-from asrhmm.decoder.recognizer import Recognizer
 from asrhmm.errors import InputError
 from asrhmm.evaluation.cer import ErrorCounts, count_errors
+from asrhmm.recognize.recognizer import Recognizer
 from asrhmm.training.acoustic.history import History
 from asrhmm.training.acoustic.parallel import Map, runner
 from asrhmm.training.acoustic.passes import Classic

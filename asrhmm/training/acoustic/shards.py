@@ -14,7 +14,7 @@ import soxr
 
 from asrhmm import storage
 from asrhmm.acoustic.phones import syllable_phones
-from asrhmm.acoustic.projection import CEPSTRA, CONTEXT, Normaliser, splice
+from asrhmm.acoustic.transforms.lda import CEPSTRA, CONTEXT, Normaliser, splice
 from asrhmm.audio.features import COEFFICIENTS, FrontEnd
 from asrhmm.audio.samples import SAMPLE_RATE
 from asrhmm.errors import InputError

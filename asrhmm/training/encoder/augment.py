@@ -13,7 +13,7 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch.nn.utils.rnn import pad_sequence
 
-from asrhmm.acoustic.encoder import BANDS
+from asrhmm.acoustic.transforms.causal import BANDS
 from asrhmm.audio.features import FRAME_LENGTH, FRAME_SHIFT
 from asrhmm.audio.files import EXTENSIONS, read_audio
 from asrhmm.audio.samples import SAMPLE_RATE

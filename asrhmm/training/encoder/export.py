@@ -1,4 +1,4 @@
-"""Write a Network as the ONNX graph that acoustic/encoder.py runs, one window of frames a call.
+"""Write a Network as the ONNX graph that acoustic/transforms/causal.py runs, one window of frames a call.
 
     mfcc        (2n + 1, BANDS), and two frames more in front unless `position` is 0
     position    (1,) the position of the window's first frame
@@ -25,7 +25,7 @@ from onnx import TensorProto, helper, numpy_helper
 from torch import Tensor, nn
 
 from asrhmm import storage
-from asrhmm.acoustic.encoder import BANDS
+from asrhmm.acoustic.transforms.causal import BANDS
 from asrhmm.training.encoder.network import HEAD_SIZE, UNPAIRED_LAYERS, Layer, Network
 
 # Without VNNI, x86 adds two products of an activation (up to 255) and a weight in 16 bits, which

@@ -13,7 +13,7 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from asrhmm.acoustic.encoder import BANDS, LEFT_CONTEXT, POSITIONS
+from asrhmm.acoustic.transforms.causal import BANDS, LEFT_CONTEXT, POSITIONS
 
 HEAD_SIZE = 64
 DROPOUT = 0.05

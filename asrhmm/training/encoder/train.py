@@ -17,7 +17,7 @@ from rapidfuzz.distance import Levenshtein
 from torch import Tensor
 from torch.utils.data import DataLoader
 
-from asrhmm.acoustic.encoder import CLOSING_SILENCE, POSITIONS, STRIDE
+from asrhmm.acoustic.transforms.causal import CLOSING_SILENCE, POSITIONS, STRIDE
 from asrhmm.audio.features import FRAME_SHIFT
 from asrhmm.errors import InputError
 from asrhmm.training.corpora import Utterance

@@ -9,8 +9,8 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file
 
 from asrhmm import storage
-from asrhmm.acoustic.encoder import BANDS
 from asrhmm.acoustic.phones import PHONES
+from asrhmm.acoustic.transforms.causal import BANDS
 from asrhmm.errors import InputError, ModelError
 from asrhmm.training.encoder.export import recover_weights
 from asrhmm.training.encoder.network import Network

@@ -5,6 +5,7 @@ from contextlib import contextmanager
 from pathlib import Path
 
 from asrhmm import storage
+from asrhmm.drafts import drafting
 from asrhmm.errors import ModelError
 
 
@@ -13,7 +14,7 @@ def replacing(folder: Path) -> Iterator[Path]:
     """A folder to write in, which replaces an earlier text model only once it is whole."""
     if folder.is_file() or not all(map(_may_go, folder.rglob("*"))):
         raise ModelError(f"{folder}: exists and holds more than a text model")
-    with storage.drafting(folder) as draft:
+    with drafting(folder) as draft:
         yield draft
 
 

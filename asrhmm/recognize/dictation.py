@@ -7,13 +7,13 @@ import numpy as np
 
 from asrhmm.decoder.model import Model
 from asrhmm.decoder.own_words import OwnWords
-from asrhmm.decoder.reading import Reader, Span, spoken
 from asrhmm.decoder.rescoring import OWN_WORD_LABELS, Rescorer
-from asrhmm.decoder.results import Result, Word, result
 from asrhmm.decoder.search import Search
 from asrhmm.decoder.tokens import Pruning
 from asrhmm.graph.arrays import SYLLABLE_LABELS
 from asrhmm.hmm.ngram import advance
+from asrhmm.recognize.reading import Reader, Span, spoken
+from asrhmm.recognize.results import Result, Word, result
 
 # An utterance may stop in the middle of a sentence, and the next may take that sentence up.
 _UNFINISHED_COST = 4.0

@@ -12,9 +12,9 @@ import numpy as np
 
 from asrhmm.audio.features import FRAME_SECONDS
 from asrhmm.decoder.model import Model
-from asrhmm.decoder.results import Result, Word
-from asrhmm.decoder.scoring import Scorer
 from asrhmm.decoder.search import NEVER, Search
+from asrhmm.recognize.results import Result, Word
+from asrhmm.recognize.scoring import Scorer
 
 # Seconds. A pause is counted from where the search writes a character, just before its end.
 LIVE_PAUSE = 0.66

@@ -10,11 +10,11 @@ import numpy as np
 
 from asrhmm.audio.features import FRAME_LENGTH, FRAME_SECONDS, FRAME_SHIFT, FrontEnd
 from asrhmm.audio.samples import SAMPLE_RATE, Resampler
-from asrhmm.decoder.passes import Pass, Utterance
-from asrhmm.decoder.reading import within
-from asrhmm.decoder.results import Result, Transcript, Word, result
-from asrhmm.decoder.writing import Writer
 from asrhmm.errors import InputError
+from asrhmm.recognize.passes import Pass, Utterance
+from asrhmm.recognize.reading import within
+from asrhmm.recognize.results import Result, Transcript, Word, result
+from asrhmm.recognize.writing import Writer
 
 _LIVE_STEP = 16 * FRAME_SHIFT
 _FILE_STEP = 256 * FRAME_SHIFT

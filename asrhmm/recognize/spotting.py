@@ -6,9 +6,9 @@ from collections.abc import Iterable, Iterator
 import numpy as np
 
 from asrhmm.audio.samples import SAMPLE_RATE
-from asrhmm.decoder.recognizer import Audio, Recognizer, blocks
-from asrhmm.decoder.results import Result, Word
 from asrhmm.errors import InputError
+from asrhmm.recognize.recognizer import Audio, Recognizer, blocks
+from asrhmm.recognize.results import Result, Word
 from asrhmm.text.user_words import Words, read_user_words
 
 THRESHOLD = 0.5

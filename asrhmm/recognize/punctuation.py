@@ -13,8 +13,8 @@ import numpy as np
 
 from asrhmm.compiled import kernel
 from asrhmm.decoder.model import Model
-from asrhmm.decoder.results import Word
 from asrhmm.hmm.ngram import Ngrams, advance
+from asrhmm.recognize.results import Word
 from asrhmm.text.spoken import MARKS
 
 _CHOICES = ("", *MARKS)

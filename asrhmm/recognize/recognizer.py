@@ -10,18 +10,18 @@ from asrhmm.acoustic.adaptation import NO_PROFILE, Profile
 from asrhmm.audio.features import FrontEnd
 from asrhmm.audio.files import Source, read_blocks
 from asrhmm.audio.samples import SAMPLE_RATE, Resampler
-from asrhmm.decoder.choices import Choices
-from asrhmm.decoder.dictation import Dictation
 from asrhmm.decoder.model import Model
-from asrhmm.decoder.passes import FILE_PAUSE, LIVE_PAUSE, Listener, Pass
-from asrhmm.decoder.phrases import Phrases
-from asrhmm.decoder.results import Transcript
-from asrhmm.decoder.scoring import AdaptingScorer, EagerScorer, Scorer
-from asrhmm.decoder.stream import Stream
 from asrhmm.decoder.tokens import Pruning
-from asrhmm.decoder.writing import Writer
 from asrhmm.errors import InputError
 from asrhmm.graph.grammar import GrammarSource
+from asrhmm.recognize.choices import Choices
+from asrhmm.recognize.dictation import Dictation
+from asrhmm.recognize.passes import FILE_PAUSE, LIVE_PAUSE, Listener, Pass
+from asrhmm.recognize.phrases import Phrases
+from asrhmm.recognize.results import Transcript
+from asrhmm.recognize.scoring import AdaptingScorer, EagerScorer, Scorer
+from asrhmm.recognize.stream import Stream
+from asrhmm.recognize.writing import Writer
 from asrhmm.text.user_words import Words
 
 Audio = Source | np.ndarray

@@ -1,7 +1,7 @@
 import pytest
 
 from asrhmm import Word
-from asrhmm.decoder.punctuation import Punctuator
+from asrhmm.recognize.punctuation import Punctuator
 
 
 def punctuated(model, spoken, **options):

@@ -7,9 +7,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrhmm.decoder.results import Alternative, Word
 from asrhmm.decoder.traceback import NONE, Lattice
 from asrhmm.decoder.tuning import Tuning
+from asrhmm.recognize.results import Alternative, Word
 
 _PATHS_PER_ALTERNATIVE = 25  # most paths differ only in word boundaries or punctuation
 _SUREST = 0.999  # the lattice holds no rival far from the best, which does not make it certain

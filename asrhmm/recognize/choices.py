@@ -8,10 +8,10 @@ from collections.abc import Iterable
 from functools import lru_cache
 from pathlib import Path
 
-from asrhmm.decoder.grammar_graphs import GrammarGraph, cached_grammar_graph, grammar_graph
 from asrhmm.decoder.model import Model
 from asrhmm.decoder.own_words import OwnWords, own_words
 from asrhmm.graph.grammar import GrammarSource, read_grammar
+from asrhmm.recognize.grammar_graphs import GrammarGraph, cached_grammar_graph, grammar_graph
 from asrhmm.text.user_words import Words, read_user_words
 
 _KEPT = 8

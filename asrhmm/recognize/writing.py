@@ -9,8 +9,8 @@ from itertools import accumulate, islice, pairwise
 import opencc
 
 from asrhmm.decoder.model import Model
-from asrhmm.decoder.punctuation import Punctuator
-from asrhmm.decoder.results import Alternative, Result, Word
+from asrhmm.recognize.punctuation import Punctuator
+from asrhmm.recognize.results import Alternative, Result, Word
 from asrhmm.text.numerals import write_numerals
 
 

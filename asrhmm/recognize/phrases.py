@@ -10,14 +10,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from asrhmm.decoder.grammar_graphs import CHARACTER_COST, GrammarGraph
 from asrhmm.decoder.model import Model
-from asrhmm.decoder.reading import Reader, Span, spoken
-from asrhmm.decoder.results import Result, Word, result
 from asrhmm.decoder.search import Search
 from asrhmm.decoder.tokens import Pruning
 from asrhmm.decoder.traceback import Lattice
 from asrhmm.graph.slots import interpret
+from asrhmm.recognize.grammar_graphs import CHARACTER_COST, GrammarGraph
+from asrhmm.recognize.reading import Reader, Span, spoken
+from asrhmm.recognize.results import Result, Word, result
 
 # A grammar has few paths, and the right one may have to outlive a badly heard syllable.
 _PHRASE_PRUNING = Pruning(beam=40, max_tokens=4000, history_beam=16, max_histories=1)

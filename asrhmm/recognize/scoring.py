@@ -7,7 +7,7 @@ import numpy as np
 
 from asrhmm.acoustic.adaptation import Example, Profile, fmllr, fmllr_statistics, mapped
 from asrhmm.decoder.model import Model
-from asrhmm.decoder.results import Word
+from asrhmm.recognize.results import Word
 
 _EAGERNESS = 1.3  # nats a frame of silence
 _LESSON_SYLLABLES = 25  # heard between updates

@@ -1,0 +1,1 @@
+"""Maps from MFCCs to the vectors that the Gaussians score."""

@@ -1,0 +1,1 @@
+"""The recogniser: streams, passes, endpoints and results."""
