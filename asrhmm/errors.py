@@ -15,3 +15,11 @@ class ModelError(AsrhmmError):
 
 class SetupError(AsrhmmError):
     """A library or device that this machine lacks. The message gives the remedy."""
+
+
+def missing_extra(name: str, purpose: str) -> SetupError:
+    """The error for a `purpose`, such as "the server", whose extra is not installed."""
+    return SetupError(
+        f"{purpose} needs the {name} extra: run pip install '.[{name}]' in your clone of asrhmm,"
+        f" or pip install 'asrhmm[{name}] @ git+URL' with the repository's URL"
+    )

@@ -22,7 +22,7 @@ from asrhmm.errors import ModelError
 FORMAT_VERSION = 1
 HEADER = "header.json"
 BUNDLED = Path(__file__).parent / "models"
-BUNDLED_NAMES = ("hybrid", "classic")
+BUNDLED_NAMES = ("hybrid", "large", "classic")
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ def model_folder(model: str | os.PathLike[str]) -> Path:
     """The folder of a bundled model's name or of a user's path."""
     folder = BUNDLED / model if model in BUNDLED_NAMES else Path(model)
     if not folder.is_dir():
-        raise ModelError(f"{model}: not a model directory, nor {' or '.join(BUNDLED_NAMES)}")
+        raise ModelError(f"{model}: not a model directory, nor one of {', '.join(BUNDLED_NAMES)}")
     return folder
 
 
@@ -81,6 +81,11 @@ def text_folder(model: str | os.PathLike[str]) -> Path:
     if model in BUNDLED_NAMES or Path(model).parent == BUNDLED:
         return BUNDLED / "text"
     return model_folder(model) / "text"
+
+
+def partial_folder(model: Path) -> Path:
+    """Where a model directory keeps its pass for partial results, if that is not its final one."""
+    return BUNDLED / "causal" if model.parent == BUNDLED else model / "causal"
 
 
 def copy_part(source: Path, target: Path) -> None:

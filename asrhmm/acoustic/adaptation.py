@@ -19,7 +19,6 @@ from asrhmm.acoustic.gaussians import Gaussians
 from asrhmm.acoustic.phones import SILENCE
 from asrhmm.acoustic.topology import CENTRE, Topology
 from asrhmm.acoustic.transcript import TranscriptHmm
-from asrhmm.errors import ModelError
 from asrhmm.hmm.sparse import best_path
 
 _PRIOR_FRAMES = 600.0  # with less speech than this, fMLLR stays nearer to the identity
@@ -38,17 +37,16 @@ class Profile:
 
     affine: np.ndarray  # (dimensions, dimensions + 1)
     layer_change: np.ndarray  # (gaussians, dimensions + 1), to Gaussians seen as a linear layer
+    sources: Sequence[int] = ()  # checksums of the acoustic model that it was made for
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str], sources: Sequence[int]) -> Self:
-        """`sources` identify the acoustic model."""
+    def load(cls, path: str | os.PathLike[str]) -> Self:
         part = storage.load(Path(path), "profile")
-        if part.settings["sources"] != list(sources):
-            raise ModelError(f"{path}: made for another model; choose it, or adapt again")
-        return cls(**part.arrays)
+        return cls(**part.arrays, sources=part.settings["sources"])
 
     def save(self, path: str | os.PathLike[str], sources: Sequence[int]) -> None:
-        storage.save(Path(path), "profile", vars(self), sources=list(sources))
+        arrays = {"affine": self.affine, "layer_change": self.layer_change}
+        storage.save(Path(path), "profile", arrays, sources=list(sources))
 
     def adapted(self, gaussians: Gaussians) -> Gaussians:
         if not self.layer_change.size:

@@ -31,8 +31,15 @@ class AcousticModel:
     def load(cls, folder: Path, *, threads: int = 1) -> Self:
         """Read `transform/` and `phones/` of a model directory."""
         transform: Transform
-        if storage.kind(folder / "transform") == "encoder":
-            from asrhmm.acoustic.transforms.causal import Encoder  # onnxruntime is slow to import
+        kind = storage.kind(folder / "transform")
+        if kind == "head":
+            from asrhmm.acoustic.transforms.frozen import (
+                FrozenEncoder,  # onnxruntime is slow to import
+            )
+
+            transform = FrozenEncoder(folder, threads)
+        elif kind == "encoder":
+            from asrhmm.acoustic.transforms.causal import Encoder
 
             transform = Encoder.load(folder / "transform", threads=threads)
         else:

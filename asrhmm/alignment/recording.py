@@ -6,7 +6,6 @@ from typing import BinaryIO, NamedTuple
 import numpy as np
 
 from asrhmm.acoustic.adaptation import NO_PROFILE
-from asrhmm.audio.features import FrontEnd
 from asrhmm.audio.samples import SAMPLE_RATE
 from asrhmm.decoder.model import Model
 from asrhmm.decoder.own_words import OwnWords
@@ -38,10 +37,8 @@ def record(model: Model, audio: Audio, sample_rate: int | None = None) -> Record
     with tempfile.TemporaryFile() as file:
         listener = Dictation(model, model.tuning.pruning, OwnWords(), alternatives=0)
         only_pass = Pass(model, listener, _KeepingScorer(model, file), final=True, pause=FILE_PAUSE)
-        front_end, writer = FrontEnd(pitch=model.tuning.uses_pitch), Writer(model, verbatim=True)
-        heard = Stream(SAMPLE_RATE, front_end, only_pass, None, writer).whole(
-            blocks(audio, sample_rate)
-        )
+        stream = Stream(SAMPLE_RATE, only_pass, None, Writer(model, verbatim=True))
+        heard = stream.whole(blocks(audio, sample_rate))
         file.flush()
         features = np.memmap(file, np.float16, "r") if file.tell() else np.zeros(0, np.float16)
     return Recording(features.reshape(-1, width), heard)

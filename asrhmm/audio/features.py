@@ -4,6 +4,7 @@ Every step treats each frame alone or keeps its own state, so any chunking gives
 """
 
 from functools import cache
+from typing import NamedTuple
 
 import librosa
 import numpy as np
@@ -23,18 +24,27 @@ COEFFICIENTS = 80
 _WINDOW = np.hanning(FRAME_LENGTH + 1)[:-1].astype(np.float32)
 
 
+class Features(NamedTuple):
+    """A front end's settings, which each pass stores."""
+
+    bands: int
+    pitch: bool
+
+
 class FrontEnd:
-    """Frames have COEFFICIENTS columns, then with `pitch` its correlation and ln(Hz).
+    """Frames have as many MFCCs as mel `bands`, then with `pitch` its correlation and ln(Hz).
 
     `warp` above 1 moves the spectrum up, as a shorter vocal tract would. It is for training.
     """
 
-    def __init__(self, *, pitch: bool = False, warp: float = 1.0) -> None:
-        self._mel_bank = _mel_bank(warp)
+    def __init__(
+        self, *, bands: int = COEFFICIENTS, pitch: bool = False, warp: float = 1.0
+    ) -> None:
+        self._bands, self._mel_bank = bands, _mel_bank(bands, warp)
         self._pitch = PitchTracker() if pitch else None
         self._samples = np.zeros(HISTORY, np.float32)
         self._offset = np.zeros(2)
-        self._awaiting_pitch = np.zeros((0, COEFFICIENTS), np.float32)
+        self._awaiting_pitch = np.zeros((0, bands), np.float32)
 
     def accept(self, samples: np.ndarray) -> np.ndarray:
         """The frames that these float32 samples complete, shape (frames, columns)."""
@@ -43,7 +53,7 @@ class FrontEnd:
         count = max(0, (len(pending) - HISTORY - FRAME_LENGTH) // FRAME_SHIFT + 1)
         self._samples = pending[count * FRAME_SHIFT :].copy()
         if not count:
-            return np.zeros((0, COEFFICIENTS + (2 if self._pitch else 0)), np.float32)
+            return np.zeros((0, self._bands + (2 if self._pitch else 0)), np.float32)
         windows = sliding_window_view(pending, HISTORY + FRAME_LENGTH)[::FRAME_SHIFT]
         mfcc = self._mfcc(windows[:, HISTORY:])
         if self._pitch is None:
@@ -63,13 +73,13 @@ class FrontEnd:
         mel = self._mel_bank @ (spectrum.real**2 + spectrum.imag**2).T
         # No top_db: a floor under the loudest frame would depend on the chunking.
         decibels = librosa.power_to_db(mel, amin=1e-9, top_db=None)
-        return np.ascontiguousarray(librosa.feature.mfcc(S=decibels, n_mfcc=COEFFICIENTS).T)
+        return np.ascontiguousarray(librosa.feature.mfcc(S=decibels, n_mfcc=self._bands).T)
 
 
 @cache
-def _mel_bank(warp: float) -> scipy.sparse.csr_array:
+def _mel_bank(bands: int, warp: float) -> scipy.sparse.csr_array:
     """Sparse, because BLAS rounds a row differently according to how many it is given."""
-    bank = librosa.filters.mel(sr=SAMPLE_RATE, n_fft=FRAME_LENGTH, n_mels=COEFFICIENTS)
+    bank = librosa.filters.mel(sr=SAMPLE_RATE, n_fft=FRAME_LENGTH, n_mels=bands)
     if warp != 1:
         top = bank.shape[1] - 1
         knee = 0.8 * top / max(warp, 1)  # above it the warp eases off, so that no band is empty

@@ -10,7 +10,9 @@ from typer import Option
 
 from asrhmm.settings import Decoding
 
-Model = Annotated[str, Option(metavar="hybrid|classic|DIR", help="A bundled model, or your own.")]
+Model = Annotated[
+    str, Option(metavar="hybrid|large|classic|DIR", help="A bundled model, or your own.")
+]
 Beam = Annotated[
     float | None,
     Option(min=0.1, help="Wider is slower and a little more accurate. Default: the model's own."),

@@ -1,14 +1,23 @@
 """`asrhmm train encoder`."""
 
+from collections.abc import Iterable
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
+from asrhmm import storage
 from asrhmm.cli import report
 from asrhmm.cli.options import Jobs
-from asrhmm.errors import InputError, SetupError
+from asrhmm.errors import InputError, missing_extra
+
+if TYPE_CHECKING:
+    from asrhmm.training.checkpoints import Progress
+
+Output = Annotated[
+    Path, Option("--output", "-o", metavar="DIR", help="The model directory to write or resume.")
+]
 
 
 def train_encoder(
@@ -16,41 +25,45 @@ def train_encoder(
         list[Path],
         Argument(help="Corpus folders, or TSV or CSV files. One named twice counts twice."),
     ],
-    output: Annotated[
-        Path,
-        Option("--output", "-o", metavar="DIR", help="The model directory to write or resume."),
-    ],
+    output: Output,
     start: Annotated[
         str,
         Option(
             "--from",
             metavar="SOURCE",
-            help="hybrid, a model directory, a safetensors file, or openai/whisper-SIZE.",
+            help="hybrid, large, a model directory, a safetensors file, or openai/whisper-SIZE.",
         ),
     ] = "hybrid",
     dev: Annotated[
         Path | None, Option(metavar="CORPUS", help="Speech on which to report phone errors.")
     ] = None,
-    epochs: Annotated[float, Option(min=0.001, help="From Whisper, about 30 are needed.")] = 2.0,
-    learning_rate: Annotated[
+    hours: Annotated[
         float | None,
-        Option(min=1e-9, help="At its peak. Default: 4e-5; 1e-4 with --pair; 1.5e-4 from Whisper."),
+        Option(min=0.001, help="Of augmented speech for a head. Default: twice the corpora's."),
     ] = None,
-    batch_seconds: Annotated[float, Option(min=1, help="Larger is steadier; needs memory.")] = 80.0,
-    frozen_layers: Annotated[
-        int, Option(min=0, help="Leave the lowest layers alone: faster, and forgets less.")
-    ] = 0,
-    consistency: Annotated[
-        float,
-        Option(min=0, help="Make two noisy views of a clip agree (try 0.25); twice the time."),
-    ] = 0.0,
+    width: Annotated[
+        int | None, Option(min=216, help="Train a new head this wide, from random weights.")
+    ] = None,
+    epochs: Annotated[
+        float | None, Option(min=0.001, help="Default: 4 for a head, 2 for a causal encoder.")
+    ] = None,
+    learning_rate: Annotated[float | None, Option(min=1e-9, help="At its peak.")] = None,
+    batch_seconds: Annotated[
+        float | None, Option(min=1, help="Larger is steadier; needs memory.")
+    ] = None,
     keep: Annotated[
         float, Option(min=0, max=1, help="The starting weights' share in the result: forgets less.")
     ] = 0.0,
-    pair: Annotated[
-        bool,
-        Option("--pair", help="Halve an unpaired encoder's frame rate; the start teaches it."),
+    causal: Annotated[
+        bool, Option("--causal", help="Train the whole causal encoder, not a frozen one's head.")
     ] = False,
+    frozen_layers: Annotated[
+        int, Option(min=0, help="Leave its lowest layers alone. Implies --causal.")
+    ] = 0,
+    consistency: Annotated[
+        float,
+        Option(min=0, help="Make two noisy views of a clip agree (try 0.25). Implies --causal."),
+    ] = 0.0,
     noise: Annotated[
         Path | None, Option(metavar="DIR", help="Noises to mix in. Default: white noise.")
     ] = None,
@@ -59,55 +72,65 @@ def train_encoder(
     ] = None,
     jobs: Jobs = 1,
 ) -> None:
-    """Train a hybrid model's encoder, on a GPU if there is one. Run it again to resume."""
-    if not all(map(find_spec, ("torch", "onnx", "safetensors", "huggingface_hub"))):
-        raise SetupError("training the encoder needs PyTorch: pip install 'asrhmm[train]'")
-    from rich.console import Console
-    from rich.progress import Progress
-
-    from asrhmm.training.assemble import assemble
+    """Train a frozen encoder's head, or the causal encoder. Run it again to resume."""
+    check_training_extra()
     from asrhmm.training.corpora import Utterance, read_corpus
-    from asrhmm.training.encoder.train import Recipe, train
-
-    listed: set[str] = set()
-
-    def skip(problem: str) -> None:
-        if problem not in listed:
-            listed.add(problem)
-            report(f"skipped: {problem}")
+    from asrhmm.training.encoder import train as causal_recipe
+    from asrhmm.training.head import train as head_recipe
 
     def read(path: Path, split: str) -> list[Utterance]:
         corpus = read_corpus(path, split)
         for skipped in corpus.skipped:
-            skip(str(skipped))
+            report(f"skipped: {skipped}")
         return corpus.utterances
 
     if output.is_file():
         raise InputError(f"{output}: is a file, not a directory")
-    recipe = Recipe(
-        start,
-        epochs,
-        learning_rate,
-        batch_seconds,
-        frozen_layers,
-        consistency,
-        keep,
-        pair,
-        noise,
-        rooms,
-    )
+    model = storage.BUNDLED / start if start in storage.BUNDLED_NAMES else Path(start)
+    options: dict[str, Any] = {"start": start, "keep": keep, "noise": noise, "rooms": rooms}
+    options |= {"epochs": epochs, "learning_rate": learning_rate, "batch_seconds": batch_seconds}
+    recipe: Any
+    if causal or frozen_layers or consistency or not (model / "whisper").is_dir():
+        if hours or width:
+            raise InputError("--hours and --width are for a head, not for the causal encoder")
+        recipe = causal_recipe
+        options |= {"frozen_layers": frozen_layers, "consistency": consistency}
+    else:
+        recipe = head_recipe
+        options |= {"hours": hours, "width": width}
+    chosen = recipe.Recipe(**{name: value for name, value in options.items() if value is not None})
     utterances = [utterance for path in corpora for utterance in read(path, "train")]
-    steps = train(utterances, output, recipe, dev=read(dev, "dev") if dev else (), jobs=jobs)
-    console = Console(stderr=True, highlight=False)
-    with Progress(
+    follow(recipe.train(utterances, output, chosen, dev=read(dev, "dev") if dev else (), jobs=jobs))
+    _assemble(output)
+
+
+def check_training_extra() -> None:
+    """Before PyTorch is imported."""
+    if not all(map(find_spec, ("torch", "onnx", "safetensors", "huggingface_hub"))):
+        raise missing_extra("train", "training an encoder")
+
+
+def follow(steps: Iterable["Progress"]) -> None:
+    """Run the steps, with a line for each and a bar on a terminal."""
+    from rich import progress
+    from rich.console import Console
+
+    console, listed = Console(stderr=True, highlight=False), set[str]()
+    with progress.Progress(
         console=console, transient=True, disable=not console.is_terminal, speed_estimate_period=3600
     ) as bar:
         task = bar.add_task("Training", total=None)
-        for progress in steps:
-            for problem in progress.problems:
-                skip(problem)
-            bar.update(task, completed=progress.done, total=progress.total)
-            console.print(str(progress))
-    console.print("Assembling the model")
+        for step in steps:
+            for problem in sorted(set(step.problems) - listed):
+                report(f"skipped: {problem}")
+            listed.update(step.problems)
+            bar.update(task, completed=step.done, total=step.total)
+            console.print(str(step))
+
+
+def _assemble(output: Path) -> None:
+    from asrhmm.training.assemble import assemble
+
+    report("assembling the model")
     assemble(output)
     print(output)

@@ -2,16 +2,17 @@
 
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Self, cast
 
 import numpy as np
 
 from asrhmm import storage
 from asrhmm.acoustic.model import AcousticModel
 from asrhmm.acoustic.phones import split_syllable, syllable_phones
+from asrhmm.decoder.joint.weights import JointWeights
 from asrhmm.decoder.rescoring import Rescorer, Trie
 from asrhmm.decoder.tuning import Tuning
 from asrhmm.errors import ModelError
@@ -21,6 +22,8 @@ from asrhmm.text.model import TextModel
 from asrhmm.text.spoken import MARKS
 
 if TYPE_CHECKING:
+    from asrhmm.acoustic.transforms.frozen import FrozenEncoder
+    from asrhmm.decoder.joint.search import JointSearch
     from asrhmm.text.analyzer import TextAnalyzer
     from asrhmm.text.pinyin import Pronouncer
 
@@ -34,6 +37,7 @@ class Model:
     tuning: Tuning
     sources: list[int]
     folder: Path
+    threads: int = 1
 
     @classmethod
     def load(cls, name: str | os.PathLike[str], *, threads: int = 1) -> Self:
@@ -54,7 +58,31 @@ class Model:
             tuning,
             stored.sources,
             folder.absolute(),
+            threads,
         )
+
+    @cached_property
+    def partial(self) -> "Model":
+        """The model as its pass for partial results sees it; the graph and the text are shared."""
+        folder = storage.partial_folder(self.folder)
+        if not (self.tuning.has_partial_pass and folder.is_dir()):
+            return self
+        return replace(
+            self,
+            acoustic=AcousticModel.load(folder, threads=self.threads),
+            tuning=Tuning.load(folder / "tuning"),
+            sources=graph_sources(folder, storage.text_folder(self.folder)),
+        )
+
+    @cached_property
+    def joint_search(self) -> "JointSearch":
+        """For a model whose tuning has `joint` weights."""
+        from asrhmm.acoustic.whisper.decoder import Decoder
+        from asrhmm.decoder.joint.search import JointSearch
+
+        folder = cast("FrozenEncoder", self.acoustic.transform).whisper_folder
+        weights = cast(JointWeights, self.tuning.joint)
+        return JointSearch(Decoder(folder, self.threads), self.text, weights)
 
     @property
     def acoustic_sources(self) -> list[int]:

@@ -42,6 +42,16 @@ class OwnWords:
     by_reading: Mapping[tuple[int, ...], int] = field(default_factory=dict)  # see `own_words`
 
     @cached_property
+    def written(self) -> frozenset[str]:
+        """`texts`, to look words up in."""
+        return frozenset(self.texts)
+
+    @cached_property
+    def english(self) -> dict[str, str]:
+        """The words in Latin letters, by their lower case."""
+        return {text.lower(): text for text in self.texts if text.isascii() and text[0].isalpha()}
+
+    @cached_property
     def last_syllables(self) -> np.ndarray:
         """The `syllable_number` with which each word's cheapest reading ends."""
         edges = self.trie.edges[self.trie.edges["label"] >= OWN_WORD_LABELS]

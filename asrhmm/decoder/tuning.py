@@ -1,10 +1,12 @@
-"""The numbers with which a model decodes. Each model directory stores its own."""
+"""The numbers with which a pass decodes. Each model directory stores its own."""
 
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Self
 
 from asrhmm import storage
+from asrhmm.audio.features import COEFFICIENTS, Features
+from asrhmm.decoder.joint.weights import JointWeights
 from asrhmm.decoder.tokens import Pruning
 from asrhmm.errors import ModelError
 from asrhmm.graph.lexicon import ToneVariants
@@ -16,7 +18,7 @@ class Tuning:
 
     frame_seconds: float
     uses_pitch: bool
-    has_partial_pass: bool  # the transform can be prompter at some cost in accuracy
+    has_partial_pass: bool  # another pass is prompter, at some cost in accuracy
     adapts_itself: bool
     acoustic_scale: float  # the reciprocal of the language-model weight
     insertion_bonus: float  # for each spoken character; more trades deletions for insertions
@@ -30,6 +32,13 @@ class Tuning:
     calibration: tuple[float, float]  # slope and intercept from posterior to confidence, in logits
     grammar_tolerance: float  # a phrase may cost this much more, per character, than free speech
     least_word_cost: float = 0.0  # of an own word, however short the list
+    bands: int = COEFFICIENTS  # of the mel spectrum
+    joint: JointWeights | None = None  # for a second search, with Whisper's decoder
+
+    @property
+    def features(self) -> Features:
+        """What the pass's transform takes from the front end."""
+        return Features(self.bands, self.uses_pitch)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
@@ -37,6 +46,8 @@ class Tuning:
         try:
             settings["pruning"] = Pruning(*settings["pruning"])
             settings["tone_variants"] = ToneVariants(*settings["tone_variants"])
+            if settings.get("joint"):
+                settings["joint"] = JointWeights(*settings["joint"])
             return cls(**settings)
         except (KeyError, TypeError):
             raise ModelError(f"{folder}: holds other settings than asrhmm decodes with") from None

@@ -53,6 +53,7 @@ class Pass:
         self._origin = 0.0
         self._spoken = 0.0  # seconds since the utterance's first sound, as last reviewed
         self._patience = 0  # frames for which an unfinished sentence is still awaited
+        self.features = model.tuning.features
         self.frames_taken = 0  # of the front end's
 
     @property
@@ -62,16 +63,23 @@ class Pass:
 
     def accept(self, mfcc: np.ndarray) -> list[Utterance]:
         self.frames_taken += len(mfcc)
-        return list(self._decode(self._transform.accept(mfcc)))
+        return list(self._utterances(mfcc))
 
     def finish(self) -> list[Utterance]:
         """Close the last utterance. Further frames start another."""
-        utterances = [*self._decode(self._transform.finish()), self._conclude(is_pause=True)]
+        utterances = list(self._last_utterances())
         self._origin = self.frames_taken * FRAME_SECONDS
         return utterances
 
     def partial(self) -> tuple[Word, ...]:
         return self._listener.partial(self._origin)
+
+    def _utterances(self, mfcc: np.ndarray) -> Iterator[Utterance]:
+        return self._decode(self._transform.accept(mfcc))
+
+    def _last_utterances(self) -> Iterator[Utterance]:
+        yield from self._decode(self._transform.finish())
+        yield self._conclude(is_pause=True)
 
     def _decode(self, features: np.ndarray) -> Iterator[Utterance]:
         search, review = self._listener.search, self._frames(_REVIEW)

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from itertools import islice
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -61,12 +61,9 @@ class Reader(NamedTuple):
         )
 
     def _words(self, path: np.ndarray, origin: float, confidences: np.ndarray) -> tuple[Word, ...]:
-        links, tuning = spoken(path), self.tuning
-        starts = np.maximum(origin + links["start"] * tuning.frame_seconds - tuning.lead, 0)
-        ends = origin + links["end"] * tuning.frame_seconds + tuning.tail
-        ends[:-1] = np.minimum(ends[:-1], starts[1:])
-        starts, ends, sure = starts.round(3).tolist(), ends.round(3).tolist(), confidences.tolist()
-        return tuple(
+        links, sure = spoken(path), confidences.tolist()
+        starts, ends = times(self.tuning, links["start"], links["end"], origin)
+        return spaced(
             Word(text, starts[start], ends[end - 1], min(sure[start:end]))
             for text, start, end in self.spell(path["label"].tolist())
         )
@@ -80,6 +77,26 @@ class Reader(NamedTuple):
         nearest = np.searchsorted((path["end"][:-1] + path["end"][1:]) / 2, links["end"])
         agree = self.agree(links["label"], path["label"][nearest])
         return np.bincount(nearest[agree], shares[agree], len(path))
+
+
+def times(
+    tuning: Tuning, firsts: np.ndarray, lasts: np.ndarray, origin: float
+) -> tuple[list[float], list[float]]:
+    """The starts and ends, in seconds, of syllables that the search placed at these frames."""
+    starts = np.maximum(origin + firsts * tuning.frame_seconds - tuning.lead, 0)
+    ends = origin + lasts * tuning.frame_seconds + tuning.tail
+    ends[:-1] = np.minimum(ends[:-1], starts[1:])
+    return starts.round(3).tolist(), ends.round(3).tolist()
+
+
+def spaced(words: Iterable[Word]) -> tuple[Word, ...]:
+    """With a space for the mark between two English words. Single letters spell one word."""
+    found = list(words)
+    for index, (word, after) in enumerate(pairwise(found)):
+        edge = word.text[-1] + after.text[0]
+        if edge.isascii() and edge.isalpha() and len(word.text + after.text) > 2:
+            found[index] = replace(word, mark=word.mark or " ")
+    return tuple(found)
 
 
 def within(words: Iterable[Word], earliest: float, latest: float) -> tuple[Word, ...]:

@@ -7,12 +7,11 @@ from typing import TypedDict, Unpack
 import numpy as np
 
 from asrhmm.acoustic.adaptation import NO_PROFILE, Profile
-from asrhmm.audio.features import FrontEnd
 from asrhmm.audio.files import Source, read_blocks
 from asrhmm.audio.samples import SAMPLE_RATE, Resampler
 from asrhmm.decoder.model import Model
 from asrhmm.decoder.tokens import Pruning
-from asrhmm.errors import InputError
+from asrhmm.errors import InputError, ModelError
 from asrhmm.graph.grammar import GrammarSource
 from asrhmm.recognize.choices import Choices
 from asrhmm.recognize.dictation import Dictation
@@ -89,12 +88,17 @@ class Recognizer:
             raise InputError(f"alternatives must be 0 to {MAX_ALTERNATIVES}, not {alternatives}")
         if words is not None and grammar is not None:
             raise InputError("own words and a grammar cannot be combined: put them in the grammar")
-        model, tuning = self.model, self.model.tuning
         own = self._choices.words(words)
         graph = None if grammar is None else self._choices.grammar(grammar)
-        speaker = NO_PROFILE if profile is None else Profile.load(profile, model.acoustic_sources)
+        speaker = NO_PROFILE if profile is None else Profile.load(profile)
+        model = self.model
+        if profile is not None and speaker.sources != model.acoustic_sources:
+            # A profile of the causal encoder makes that the final pass, so that it has its effect.
+            model = model.partial
+            if self.model.tuning.joint or speaker.sources != model.acoustic_sources:
+                raise ModelError(f"{profile}: made for another model; choose it, or adapt again")
 
-        def new_pass(*, final: bool, pause: float) -> Pass:
+        def new_pass(model: Model, *, final: bool, pause: float) -> Pass:
             count = alternatives if final else 0
             listener: Listener
             if graph is not None:
@@ -102,21 +106,25 @@ class Recognizer:
             else:
                 pruning = self._pruning if final else _PARTIAL_PRUNING
                 listener = Dictation(model, pruning, own, count)
-            scorer = AdaptingScorer if tuning.adapts_itself and profile is None else Scorer
+            scorer = AdaptingScorer if model.tuning.adapts_itself and profile is None else Scorer
             if not final and graph is None:
                 scorer = EagerScorer
+            if model.tuning.joint and graph is None:
+                from asrhmm.recognize.joint import JointPass
+
+                return JointPass(model, listener, scorer(model, speaker), own, pause=pause)
             return Pass(model, listener, scorer(model, speaker), final=final, pause=pause)
 
         partial: Pass | None
-        if partials and not tuning.has_partial_pass:
-            final = partial = new_pass(final=True, pause=LIVE_PAUSE)
+        if partials and not model.tuning.has_partial_pass:
+            final = partial = new_pass(model, final=True, pause=LIVE_PAUSE)
         else:
-            final = new_pass(final=True, pause=FILE_PAUSE)
-            partial = new_pass(final=False, pause=LIVE_PAUSE) if partials else None
+            final = new_pass(model, final=True, pause=FILE_PAUSE)
+            partial = new_pass(model.partial, final=False, pause=LIVE_PAUSE) if partials else None
         writer = Writer(
             model, verbatim=verbatim, punctuates=graph is None, traditional=traditional, tags=tags
         )
-        return Stream(sample_rate, FrontEnd(pitch=tuning.uses_pitch), final, partial, writer)
+        return Stream(sample_rate, final, partial, writer)
 
 
 def blocks(audio: Audio, sample_rate: int | None) -> Iterable[np.ndarray]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from asrhmm.acoustic.adaptation import Example, Profile, fmllr, fmllr_statistics, mapped
+from asrhmm.acoustic.adaptation import NO_PROFILE, Example, Profile, fmllr, fmllr_statistics, mapped
 from asrhmm.decoder.model import Model
 from asrhmm.recognize.results import Word
 
@@ -17,6 +17,8 @@ _MOST_BLOCKS = 400  # enough for the longest utterance; what they drop is the si
 
 class Scorer:
     def __init__(self, model: Model, profile: Profile) -> None:
+        """A profile adapts only the pass that it was made for."""
+        profile = profile if profile.sources == model.acoustic_sources else NO_PROFILE
         self._model, self._affine = model, profile.affine
         self._gaussians = profile.adapted(model.acoustic.gaussians)
 

@@ -29,20 +29,24 @@ class Stream:
     def __init__(
         self,
         sample_rate: int,
-        front_end: FrontEnd,
         final_pass: Pass,
         partial_pass: Pass | None,
         writer: Writer,
     ) -> None:
         """With no partial pass there are no partial results. The two passes may be one."""
         self._resampler, self._sample_rate = Resampler(sample_rate), sample_rate
-        self._front_end, self._writer = front_end, writer
+        self._writer = writer
+        settings = {each.features for each in (final_pass, partial_pass) if each}
+        self._front_ends = {s: FrontEnd(bands=s.bands, pitch=s.pitch) for s in settings}
+        self._front_end = self._front_ends[final_pass.features]
         self._final_pass, self._partial_pass = final_pass, partial_pass
         self._step = _LIVE_STEP if partial_pass else _FILE_STEP
         # The first step also fills the window, so that steps end where the transform's chunks do.
         self._needed = self._step + FRAME_LENGTH
         self._waiting: list[np.ndarray] = []
-        self._held = front_end.accept(np.zeros(0))  # frames that the final pass has yet to take
+        self._held = self._front_end.accept(
+            np.zeros(0)
+        )  # frames that the final pass has yet to take
         self._cut_words: tuple[Word, ...] = ()  # partial words that their search has let go of
         self._shown: list[str] = []
         self._settled_until = 0.0
@@ -91,21 +95,22 @@ class Stream:
             step = np.concatenate([*self._waiting, samples[: self._needed]])
             samples, self._waiting, self._needed = samples[self._needed :], [], self._step
             self._worked += self._step
-            results += self._work(self._front_end.accept(step))
+            results += self._work(step)
         if len(samples):
             self._waiting.append(samples)
             self._needed -= len(samples)
         return results
 
-    def _work(self, frames: np.ndarray) -> list[Result]:
+    def _work(self, samples: np.ndarray) -> list[Result]:
         final, partial = self._final_pass, self._partial_pass
+        frames = {settings: each.accept(samples) for settings, each in self._front_ends.items()}
         if partial is None or partial is final:
-            results = self._finals(final.accept(frames))
+            results = self._finals(final.accept(frames[final.features]))
             return results + self._partial(final.partial()) if partial else results
 
-        self._held = np.concatenate([self._held, frames])
+        self._held = np.concatenate([self._held, frames[final.features]])
         before, results = partial.time, []
-        for utterance in partial.accept(frames):
+        for utterance in partial.accept(frames[partial.features]):
             self._cut_words += utterance.result.words
             if utterance.is_pause:
                 closed = self._release(utterance.closed_at) + final.finish()

@@ -1,6 +1,7 @@
 """Completing a model directory: whatever parts it lacks, and a graph that fits them."""
 
 import os
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -10,6 +11,7 @@ from asrhmm.acoustic.gaussians import Gaussians
 from asrhmm.acoustic.model import load_phones, save_phones
 from asrhmm.acoustic.phones import SILENCE
 from asrhmm.acoustic.topology import Topology
+from asrhmm.decoder.joint.weights import JointWeights
 from asrhmm.decoder.model import graph_sources
 from asrhmm.decoder.tokens import Pruning
 from asrhmm.decoder.tuning import Tuning
@@ -38,7 +40,7 @@ CLASSIC = Tuning(
     grammar_tolerance=14.5,
     least_word_cost=7.0,
 )
-HYBRID = Tuning(
+CAUSAL = Tuning(
     frame_seconds=0.02,
     uses_pitch=False,
     has_partial_pass=True,
@@ -55,6 +57,21 @@ HYBRID = Tuning(
     calibration=(0.72, -0.3),
     grammar_tolerance=13.0,
 )
+FROZEN = replace(CAUSAL, acoustic_scale=0.9)
+JOINT = JointWeights(
+    acoustic=0.9,
+    language=0.4,
+    syllable_bonus=1.5,
+    mark_bonus=0.0,
+    token_cap=14.0,
+    phone_cap=100.0,
+    english_word=2.0,
+    english_frame=1.5,
+    hypotheses=5,
+    beam=12.0,
+    calibration=(1.0, 0.5, -0.3, 1.0, 0.0),
+)
+LARGE = replace(FROZEN, bands=128, joint=JOINT)
 _PRIOR_WEIGHT, _RAREST_PHONE, _BLANK_COST = 0.6, 1e-4, 0.7
 
 
@@ -64,16 +81,15 @@ def assemble(folder: Path, *, acoustic_from: str | os.PathLike[str] | None = Non
     A folder with no text model gets a copy of one, so that it never depends on anything outside.
     """
     if acoustic_from is not None:
-        for part in ("transform", "phones", "tuning"):
-            storage.copy_part(storage.model_folder(acoustic_from) / part, folder / part)
-    is_encoder = storage.kind(folder / "transform") == "encoder"
-    if is_encoder:
-        head = storage.load(folder / "transform", "encoder").arrays
+        copy_acoustic_model(storage.model_folder(acoustic_from), folder)
+    kind = storage.kind(folder / "transform")
+    if kind != "projection":
+        head = storage.load(folder / "transform", kind).arrays
         bias = head["head_bias"] - _prior_costs(head["phone_counts"])
         gaussians = Gaussians.from_linear_layer(head["head_weight"], bias)
         save_phones(folder / "phones", gaussians, Topology.one_state_with_blank())
     if not (folder / "tuning").exists():
-        (HYBRID if is_encoder else CLASSIC).save(folder / "tuning")
+        {"projection": CLASSIC, "encoder": CAUSAL, "head": FROZEN}[kind].save(folder / "tuning")
     text_folder = storage.text_folder(folder)
     if not text_folder.exists():
         storage.copy_part(storage.text_folder("hybrid"), text_folder)
@@ -82,6 +98,15 @@ def assemble(folder: Path, *, acoustic_from: str | os.PathLike[str] | None = Non
     graph = StoredGraph(flatten(stages.HCLG), lookahead, graph_sources(folder, text_folder))
     graph.save(folder / "graph")
     return stages
+
+
+def copy_acoustic_model(source: Path, target: Path) -> None:
+    """Every part of every pass of the model directory `source`."""
+    for part in ("transform", "phones", "tuning"):
+        storage.copy_part(source / part, target / part)
+    if (source / "whisper").is_dir():
+        storage.copy_part(source / "whisper", target / "whisper")
+        storage.copy_part(storage.partial_folder(source), storage.partial_folder(target))
 
 
 def _prior_costs(counts: np.ndarray) -> np.ndarray:

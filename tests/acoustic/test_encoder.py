@@ -19,20 +19,17 @@ from asrhmm.acoustic.transforms.causal import (
 from asrhmm.audio.features import FrontEnd
 from asrhmm.audio.files import read_audio
 
-BUNDLED = storage.BUNDLED / "hybrid/transform"
+BUNDLED = storage.BUNDLED / "causal/transform"
 
 
-@pytest.fixture(scope="module", params=["unpaired", "paired"])
-def network(request):
+@pytest.fixture(scope="module")
+def network():
     torch = pytest.importorskip("torch")
     pytest.importorskip("onnx")
     from asrhmm.training.encoder.network import Network
 
     torch.manual_seed(0)
     network = Network(width=128, layers=2, phones=5).eval().requires_grad_(False)
-    if request.param == "paired":
-        network.pair()
-        network.requires_grad_(False)
     for parameter in network.parameters():  # sharp attention, and layer norms that do something
         parameter += 0.1 * torch.randn_like(parameter)
     return network

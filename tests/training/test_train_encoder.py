@@ -16,7 +16,6 @@ from asrhmm.errors import InputError, ModelError  # noqa: E402
 from asrhmm.training.corpora import Utterance, read_corpus  # noqa: E402
 from asrhmm.training.encoder import batches  # noqa: E402
 from asrhmm.training.encoder.augment import Augmenter  # noqa: E402
-from asrhmm.training.encoder.distil import Teacher  # noqa: E402
 from asrhmm.training.encoder.export import export  # noqa: E402
 from asrhmm.training.encoder.network import Network  # noqa: E402
 from asrhmm.training.encoder.train import Recipe, train  # noqa: E402
@@ -90,32 +89,7 @@ def test_frozen_layers_and_kept_share(network, utterances, tmp_path):
     np.testing.assert_allclose(quarter, full / 4, atol=1e-7)
 
 
-def test_a_paired_network_is_trained_and_paired_only_once(network, utterances, tmp_path):
-    save_file(network.state_dict(), tmp_path / "start.safetensors")
-    recipe = Recipe(str(tmp_path / "start.safetensors"), 4, 1e-3, batch_seconds=4, pair=True)
-    list(train(utterances, tmp_path / "model", recipe))
-    paired = load_start(str(tmp_path / "model"))[0].eval()
-    assert paired.is_paired
-    assert paired.merge.weight.any()
-    assert paired.split.weight.any()
-    with pytest.raises(InputError, match="unpaired"):
-        next(train(utterances, tmp_path / "again", replace(recipe, start=str(tmp_path / "model"))))
-
-
-def test_a_teacher_is_content_only_with_its_own_output(network):
-    mel, teacher = torch.randn(1, 40, 80), Teacher(network)
-
-    def loss(heard):
-        states = list(network.states(heard, 0))
-        return teacher.loss(mel, 0, 0, states, network.posteriors(states[-1]), 5).item()
-
-    assert loss(mel) == pytest.approx(0, abs=1e-4)
-    assert loss(mel.flip(1)) > 0.1
-
-
 def test_an_export_gives_back_its_weights(network, tmp_path):
-    network.pair()
-    torch.nn.init.normal_(network.merge.weight)
     export(network, tmp_path / "transform")
     recovered, trained = load_start(str(tmp_path))
     assert trained

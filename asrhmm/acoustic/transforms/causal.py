@@ -1,4 +1,4 @@
-"""The hybrid model's transform: a streaming neural encoder from MFCCs to one vector per 20 ms.
+"""The transform for partial results: a causal neural encoder, from MFCCs to a vector per 20 ms.
 
 An Encoder is read-only and shared; each stream holds its own keys and values. A stream cuts its
 input into the same windows however it arrives, so its output does not depend on that.
@@ -12,6 +12,7 @@ import numpy as np
 import onnxruntime
 
 from asrhmm import storage
+from asrhmm.acoustic.networks import open_session
 
 BANDS = 80  # mel bands, and MFCCs
 STRIDE = 2  # input frames to an output frame; every count below is of output frames
@@ -24,7 +25,7 @@ _SILENCE = np.float32(-90 * np.sqrt(BANDS)) * np.eye(1, BANDS, dtype=np.float32)
 
 @dataclass(frozen=True)
 class Windowing:
-    """Longer windows are more accurate and wait longer. All are even: layers may pair frames."""
+    """Longer windows are more accurate and wait longer. All are even: a stored graph may pair frames."""
 
     first_chunk: int  # frames that a stream's first window yields
     chunk: int  # and each later one
@@ -44,15 +45,7 @@ class Encoder:
 
     @classmethod
     def load(cls, folder: Path, threads: int = 1) -> "Encoder":
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = threads
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL
-        options.enable_mem_pattern = False  # windows vary in length
-        graph = storage.load(folder, "encoder").arrays["onnx"].tobytes()
-        session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
-        session.disable_fallback()
-        session._model_bytes = None  # 20 MB kept only to fall back on another provider
-        return cls(session)
+        return cls(open_session(storage.load(folder, "encoder").arrays["onnx"], threads=threads))
 
     def stream(self, final: bool) -> "EncoderStream":
         """A stream for final results, or else a prompt one for partial results."""

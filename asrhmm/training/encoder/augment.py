@@ -3,7 +3,7 @@
 All randomness comes from PyTorch's generator, so seeding it repeats a run.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import TypeVar
 
@@ -15,16 +15,13 @@ from torch.nn.utils.rnn import pad_sequence
 
 from asrhmm.acoustic.transforms.causal import BANDS
 from asrhmm.audio.features import FRAME_LENGTH, FRAME_SHIFT
-from asrhmm.audio.files import EXTENSIONS, read_audio
 from asrhmm.audio.samples import SAMPLE_RATE
-from asrhmm.errors import InputError
+from asrhmm.training.sounds import LONGEST_ECHO, read_noise, read_rooms
 
 T = TypeVar("T")
 
 SPEEDS = (0.85, 0.92, 1, 1, 1.08, 1.16, 1.25, 1.33)  # skewed up, as most corpora's voices are low
 _LENGTH_STEP = 16 * FRAME_SHIFT  # whole output frames, in multiples that vector units like
-_MOST_NOISE = 3600 * SAMPLE_RATE
-_LONGEST_ECHO = SAMPLE_RATE // 2
 _BINS = FRAME_LENGTH // 2 + 1
 
 
@@ -37,8 +34,9 @@ class Augmenter:
         self.device = device
         bank = librosa.filters.mel(sr=SAMPLE_RATE, n_fft=FRAME_LENGTH, n_mels=BANDS)
         self._mel_bank = torch.from_numpy(bank).T.to(device)
-        self._noise = (_read_noise(noise) if noise else torch.randn(SAMPLE_RATE * 30)).to(device)
-        echoes = [echo[:_LONGEST_ECHO] for echo in _read(rooms)] if rooms else [torch.ones(1)]
+        noises = torch.from_numpy(read_noise(noise)) if noise else torch.randn(SAMPLE_RATE * 30)
+        self._noise = noises.to(device)
+        echoes = list(map(torch.from_numpy, read_rooms(rooms))) if rooms else [torch.ones(1)]
         self._rooms = F.normalize(pad_sequence(echoes, batch_first=True)).to(device)
 
     def stack(self, clips: Sequence[Tensor]) -> Tensor:
@@ -87,7 +85,7 @@ class Augmenter:
         return torch.where(hidden, mel.mean((1, 2), True), mel)
 
     def _reverberate(self, x: Tensor) -> Tensor:
-        size = 1 << (x.shape[1] + _LONGEST_ECHO).bit_length()
+        size = 1 << (x.shape[1] + LONGEST_ECHO).bit_length()
         rooms = self._rooms[torch.randint(len(self._rooms), (len(x),))]
         wet = torch.fft.irfft(torch.fft.rfft(x, size) * torch.fft.rfft(rooms, size), size)
         return wet[:, : x.shape[1]]
@@ -96,20 +94,3 @@ class Augmenter:
         starts = torch.randint(len(self._noise), (len(x), 1), device=self.device)
         noise = self._noise.take((starts + torch.arange(x.shape[1]).to(starts)) % len(self._noise))
         return noise / noise.std(1, keepdim=True).clamp(min=1e-3)
-
-
-def _read(folder: Path) -> Iterator[Tensor]:
-    paths = sorted(path for path in folder.rglob("*") if path.suffix.lower() in EXTENSIONS)
-    if not paths:
-        raise InputError(f"{folder}: not a folder of audio files")
-    return (torch.from_numpy(read_audio(paths[i])) for i in torch.randperm(len(paths)).tolist())
-
-
-def _read_noise(folder: Path) -> Tensor:
-    """The folder's recordings end to end, or an hour of them."""
-    recordings = []
-    for recording in _read(folder):
-        recordings.append(recording)
-        if sum(map(len, recordings)) > _MOST_NOISE:
-            break
-    return torch.cat(recordings)

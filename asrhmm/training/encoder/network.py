@@ -2,22 +2,18 @@
 
 This is the definition that the export is tested against. Parameters keep their names in
 Whisper's published weights, so that those load as they are.
-
-A network may be `paired`: above its first layer, which needs the fine detail, it merges each pair
-of frames into one, and at the top it splits them again. That nearly halves the work.
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 
 import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
 from asrhmm.acoustic.transforms.causal import BANDS, LEFT_CONTEXT, POSITIONS
+from asrhmm.acoustic.whisper.inputs import HEAD_SIZE
 
-HEAD_SIZE = 64
 DROPOUT = 0.05
-UNPAIRED_LAYERS = 1
 
 
 class Layer(nn.Module):
@@ -59,23 +55,12 @@ class Network(nn.Module):
         self.layer_norm = nn.LayerNorm(width)
         self.head = nn.Linear(width, phones)
         self.register_buffer("phone_counts", torch.zeros(phones, dtype=torch.long))
-        self.is_paired = False
-
-    def pair(self) -> None:
-        """Until they are trained, merging is an average and splitting a copy."""
-        self.merge = nn.Linear(2 * self.width, self.width)
-        self.split = nn.Linear(self.width, 2 * self.width)
-        for parameter in (*self.merge.parameters(), *self.split.parameters()):
-            nn.init.zeros_(parameter)
-        self.is_paired = True
 
     @classmethod
     def from_weights(cls, weights: Mapping[str, Tensor], phones: int) -> "Network":
         """A network of the weights' own size. Without a head among them, it gets a random one."""
         layers = sum(name.endswith(".fc1.weight") for name in weights)
         network = cls(len(weights["conv1.weight"]), layers, phones)
-        if "merge.weight" in weights:
-            network.pair()
         fresh = network.head.state_dict(prefix="head.") | {"phone_counts": network.phone_counts}
         network.load_state_dict({n: (fresh | dict(weights))[n] for n in network.state_dict()})
         return network
@@ -84,8 +69,11 @@ class Network(nn.Module):
         """Radians per frame of the sines, and again of the cosines, that mark positions."""
         return torch.logspace(0, -4, self.width // 2)
 
-    def states(self, mel: Tensor, chunk: int, offset: int = 0) -> Iterator[Tensor]:
-        """Each layer's output, and then what `encode` returns."""
+    def encode(self, mel: Tensor, chunk: int, offset: int = 0) -> Tensor:
+        """Map (batch, frames, BANDS) of log10(mel) / 4 + 1 to (batch, frames // 4 * 2, width).
+
+        A frame attends to its own chunk and LEFT_CONTEXT frames before it; chunk 0 sees everything.
+        """
         x = F.gelu(self.conv2(F.gelu(self.conv1(mel.transpose(1, 2))))).transpose(1, 2)
         x = x[:, : mel.shape[1] // 4 * 2]
         t = torch.arange(x.shape[1], device=x.device)
@@ -97,28 +85,10 @@ class Network(nn.Module):
         if chunk:
             start = (t // chunk * chunk)[:, None]
             hidden = (t >= start + chunk) | (t < start - LEFT_CONTEXT)
-        for index, layer in enumerate(self.layers):
-            if self.is_paired and index == UNPAIRED_LAYERS:
-                x = pair_means(x) + self.merge(x.reshape(len(x), -1, 2 * self.width))
-                hidden = None if hidden is None else hidden[::2, ::2]
-            yield (x := layer(x, hidden))
-        x = self.layer_norm(x)
-        if self.is_paired:
-            x = (x.tile(2) + self.split(x)).reshape(len(x), -1, self.width)
-        yield x
-
-    def encode(self, mel: Tensor, chunk: int, offset: int = 0) -> Tensor:
-        """Map (batch, frames, BANDS) of log10(mel) / 4 + 1 to (batch, frames // 4 * 2, width).
-
-        A frame attends to its own chunk and LEFT_CONTEXT frames before it; chunk 0 sees everything.
-        """
-        *_, encoded = self.states(mel, chunk, offset)
-        return encoded
+        for layer in self.layers:
+            x = layer(x, hidden)
+        return self.layer_norm(x)
 
     def posteriors(self, encoded: Tensor) -> Tensor:
         """Of the phones, as logarithms."""
         return self.head(encoded).float().log_softmax(-1)
-
-
-def pair_means(x: Tensor) -> Tensor:
-    return (x[:, ::2] + x[:, 1::2]) / 2

@@ -1,39 +1,42 @@
-"""Train the encoder on phones by the full-sum (CTC) criterion, and export it.
+"""Train the causal encoder on phones by the full-sum (CTC) criterion, and export it.
 
 Each pool of audio is seeded by its number and ends in a checkpoint, so a run that is killed and
 started again ends with the same weights.
 """
 
-import hashlib
 import os
 from collections.abc import Iterator, Sequence
-from copy import deepcopy
 from dataclasses import dataclass, replace
 from pathlib import Path
 
 import torch
 import torch.nn.functional as F
-from rapidfuzz.distance import Levenshtein
 from torch import Tensor
 from torch.utils.data import DataLoader
 
 from asrhmm.acoustic.transforms.causal import CLOSING_SILENCE, POSITIONS, STRIDE
 from asrhmm.audio.features import FRAME_SHIFT
 from asrhmm.errors import InputError
+from asrhmm.training.checkpoints import (
+    Progress,
+    check_output,
+    dev_sample,
+    identify,
+    phone_error,
+    rate_share,
+    resume,
+    save_checkpoint,
+)
 from asrhmm.training.corpora import Utterance
 from asrhmm.training.encoder.augment import Augmenter, choose
 from asrhmm.training.encoder.batches import Clip, Pools, read_clips
-from asrhmm.training.encoder.distil import Teacher
 from asrhmm.training.encoder.export import export
-from asrhmm.training.encoder.network import UNPAIRED_LAYERS, Network
-from asrhmm.training.encoder.weights import load_start, resume, save_checkpoint
+from asrhmm.training.encoder.network import Network
+from asrhmm.training.encoder.weights import load_start
 
 CHUNKS = (16, 32, 64, 0, 0)  # one network serves partial and final results; 0 is a whole clip
-WARM_UP = 0.06  # of the run
 NOISE_ONLY = 0.015  # of the clips, so that noise learns to be blank
 HEAD_RATE = 13  # times the body's learning rate
-PAIRING_RATE = 3  # the same for the head and the new layers of a network that is being paired
-DEV_SIZE = 200  # utterances
 
 
 @dataclass(frozen=True)
@@ -45,23 +48,8 @@ class Recipe:
     frozen_layers: int = 0  # the lowest ones: faster, and forgets less
     consistency: float = 0.0  # pulls two views of a clip together: better, at twice the time
     keep: float = 0.0  # the start's share in the exported weights
-    pair: bool = False  # make a paired network of the start, which then teaches it
     noise: Path | None = None
     rooms: Path | None = None
-
-
-@dataclass(frozen=True)
-class Progress:
-    done: int  # pools
-    total: int
-    loss: float | None  # per phone, over the latest pool
-    dev_error: float | None  # per cent of phones, with no language model
-    problems: list[str]
-
-    def __str__(self) -> str:
-        loss = "" if self.loss is None else f", loss {self.loss:.3f}"
-        dev = "" if self.dev_error is None else f", dev phone error {self.dev_error:.2f}%"
-        return f"{self.done}/{self.total} done{loss}{dev}"
 
 
 def train(
@@ -74,13 +62,12 @@ def train(
 ) -> Iterator[Progress]:
     """Yield at the start and after each pool, and at the end write output/transform."""
     checkpoint = output / "checkpoint"
-    if not checkpoint.exists() and any(output.glob("[!.]*")):
-        raise InputError(f"{output}: exists and is not an encoder's training run; choose another")
+    check_output(output, checkpoint.name)
     trainer = Trainer(recipe, jobs)
     pools = Pools(utterances, recipe.epochs, recipe.batch_seconds)
-    run = _identify(utterances, recipe)
+    run = identify(utterances, replace(recipe, keep=0.0))
     done = resume(checkpoint, run, trainer.network, trainer.optimizer)
-    dev_clips, problems = read_clips(dev[:: max(len(dev) // DEV_SIZE, 1)])
+    dev_clips, problems = read_clips(dev_sample(dev))
     yield Progress(done, len(pools), None, trainer.phone_error(dev_clips), problems)
 
     readers = jobs - 1 if trainer.device.type == "cuda" else 0  # a CPU has no time to spare
@@ -104,13 +91,6 @@ def train(
     export(trainer.blended(), output / "transform")
 
 
-def _identify(utterances: Sequence[Utterance], recipe: Recipe) -> str:
-    digest = hashlib.sha256(repr(replace(recipe, keep=0.0)).encode())
-    for utterance in utterances:
-        digest.update(repr((utterance.path.name, utterance.text, utterance.start)).encode())
-    return digest.hexdigest()
-
-
 class Trainer:
     def __init__(self, recipe: Recipe, jobs: int) -> None:
         torch.manual_seed(0)
@@ -123,29 +103,18 @@ class Trainer:
         network, trained = load_start(recipe.start)
         if recipe.keep and not trained:
             raise InputError(f"{recipe.start} knows no phones, so no share of it can be kept")
-        self.teacher = None
-        if recipe.pair:
-            if network.is_paired or not trained or recipe.keep:
-                raise InputError(
-                    "--pair starts from a trained, unpaired encoder, and keeps no share"
-                )
-            self.teacher = Teacher(deepcopy(network).to(self.device))
-            network.pair()
         self.network = network.to(self.device)
         self.augmenter = Augmenter(self.device, recipe.noise, recipe.rooms)
         if recipe.frozen_layers:
             for module in (network.conv1, network.conv2, network.layers[: recipe.frozen_layers]):
                 module.requires_grad_(False)
-            if self.teacher is None and network.is_paired:
-                network.merge.requires_grad_(recipe.frozen_layers <= UNPAIRED_LAYERS)
-        rate = recipe.learning_rate or (1e-4 if recipe.pair else 4e-5 if trained else 1.5e-4)
-        fast = ("head", "merge", "split") if recipe.pair else ("head",)
+        rate = recipe.learning_rate or (4e-5 if trained else 1.5e-4)
         learning = [(n, p) for n, p in network.named_parameters() if p.requires_grad]
         groups = [
-            {"params": [p for n, p in learning if not n.startswith(fast)], "peak": rate},
+            {"params": [p for n, p in learning if not n.startswith("head")], "peak": rate},
             {
-                "params": [p for n, p in learning if n.startswith(fast)],
-                "peak": rate * (PAIRING_RATE if recipe.pair else HEAD_RATE),
+                "params": [p for n, p in learning if n.startswith("head")],
+                "peak": rate * HEAD_RATE,
             },
         ]
         self.optimizer = torch.optim.AdamW(groups, betas=(0.9, 0.98), weight_decay=0.02, fused=True)
@@ -153,8 +122,8 @@ class Trainer:
     def step(self, batch: list[Clip], progress: float) -> float:
         """Learn from one batch, `progress` (0 to 1) of the way through the run."""
         for group in self.optimizer.param_groups:
-            group["lr"] = group["peak"] * min(progress / WARM_UP, (1 - progress) / (1 - WARM_UP))
-        self.network.train(self.teacher is None)  # dropout only blurs an imitation
+            group["lr"] = group["peak"] * rate_share(progress)
+        self.network.train()
         loss = self._loss(batch)
         self.optimizer.zero_grad()
         loss.backward()
@@ -165,16 +134,14 @@ class Trainer:
     @torch.no_grad()
     def phone_error(self, clips: list[Clip]) -> float | None:
         self.network.eval()
-        errors = 0
-        for clip in clips:
-            x = torch.from_numpy(clip.samples).to(self.device)
-            x = F.pad(x, (0, CLOSING_SILENCE * STRIDE * FRAME_SHIFT))
-            with self._autocast():
-                encoded = self.network.encode(self.augmenter.log_mel(x[None]), 0)
-                best = self.network.posteriors(encoded)[0].argmax(1)
-            heard = [phone for phone in best.unique_consecutive().tolist() if phone]
-            errors += Levenshtein.distance(heard, clip.phones)
-        return 100 * errors / sum(len(clip.phones) for clip in clips) if clips else None
+        return phone_error((self._posteriors(clip), clip.phones) for clip in clips)
+
+    def _posteriors(self, clip: Clip) -> Tensor:
+        x = torch.from_numpy(clip.samples).to(self.device)
+        x = F.pad(x, (0, CLOSING_SILENCE * STRIDE * FRAME_SHIFT))
+        with self._autocast():
+            encoded = self.network.encode(self.augmenter.log_mel(x[None]), 0)
+            return self.network.posteriors(encoded)[0]
 
     @torch.no_grad()
     def blended(self) -> Network:
@@ -202,10 +169,7 @@ class Trainer:
         for _ in range(2 if self.recipe.consistency else 1):
             mel = self.augmenter.corrupt(x, has_speech.to(self.device))
             with self._autocast():
-                states = list(self.network.states(mel, chunk, offset))
-                views.append(self.network.posteriors(states[-1]))
-                if self.teacher:
-                    total += self.teacher.loss(mel, chunk, offset, states, views[-1], phones)
+                views.append(self.network.posteriors(self.network.encode(mel, chunk, offset)))
         for own, other in zip(views, reversed(views), strict=True):
             total += F.ctc_loss(own.transpose(0, 1), targets, *lengths, 0, "sum", True)
             if self.recipe.consistency:

@@ -1,0 +1,1 @@
+"""OpenAI's Whisper of any size, unchanged, in onnxruntime: fetched, converted and run."""
