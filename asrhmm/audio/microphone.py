@@ -27,6 +27,7 @@ class Device:
     channels: int
     sample_rate: int
     is_default: bool
+    host_api: int = 0  # PortAudio's number for the sound system through which it is reached
 
 
 def list_devices() -> list[Device]:
@@ -39,6 +40,7 @@ def list_devices() -> list[Device]:
             found["max_input_channels"],
             round(found["default_samplerate"]),
             found["index"] == sounddevice.default.device[0],
+            found["hostapi"],
         )
         for found in sounddevice.query_devices()
         if found["max_input_channels"] > 0
@@ -50,16 +52,19 @@ def find_device(wanted: str | int | None = None) -> Device:
     devices = list_devices()
     if not devices:
         raise SetupError("no microphone found: plug one in, and allow this program to use it")
+    default = max(devices, key=lambda device: device.is_default)
     if wanted is None:
-        return max(devices, key=lambda device: device.is_default)
+        return default
     exact = [device for device in devices if str(wanted) in (str(device.number), device.name)]
     partial = [device for device in devices if str(wanted).casefold() in device.name.casefold()]
     matches = exact if exact or str(wanted).isdigit() else partial
     if not matches:
         raise SetupError(f"no microphone matches {wanted!r}: {_SEE_DEVICES}")
-    if len({device.name for device in matches}) > 1:
+    # Windows lists a microphone once for each host API, under names that differ a little.
+    best = max(matches, key=lambda device: device.host_api == default.host_api)
+    if any(device.host_api == best.host_api and device.name != best.name for device in matches):
         raise SetupError(f"several microphones match {wanted!r}: {_SEE_DEVICES}")
-    return matches[0]
+    return best
 
 
 class Microphone:
@@ -149,5 +154,12 @@ def _import_sounddevice() -> ModuleType:
         raise SetupError(
             "the microphone needs the PortAudio library: `sudo apt install libportaudio2` on "
             "Debian or Ubuntu, `sudo dnf install portaudio` on Fedora"
+        ) from None
+    except Exception as error:
+        if type(error).__name__ != "PortAudioError":  # its class is lost with the failed import
+            raise
+        raise SetupError(
+            f"the sound system cannot be reached ({error.args[0]}): start PulseAudio or PipeWire, "
+            "or in a container share the host's socket"
         ) from None
     return sounddevice

@@ -33,6 +33,7 @@ def portaudio(monkeypatch):
 
     devices = [
         {"index": index, "name": name, "max_input_channels": inputs, "default_samplerate": 48000.0}
+        | {"hostapi": 0}
         for index, (name, inputs) in enumerate([("Speaker", 0), ("USB 2", 2), ("USB 麦克风", 2)])
     ]
     library = SimpleNamespace(
@@ -88,9 +89,26 @@ def test_choosing_a_device(portaudio):
         find_device()
 
 
-def test_missing_portaudio_names_the_package(tmp_path, monkeypatch):
-    (tmp_path / "sounddevice.py").write_text("raise OSError('PortAudio library not found')")
+def test_a_microphone_that_windows_lists_once_for_each_host_api(portaudio):
+    names = ["Microphone (Realtek High Defini", "Microphone (Realtek High Definition Audio)"]
+    portaudio.devices[:] = [
+        portaudio.devices[1] | {"index": index, "name": name, "hostapi": api}
+        for index, (name, api) in enumerate([("Mapper", 0), (names[0], 0), (names[1], 2)])
+    ]
+    portaudio.default.device = (0, 0)
+    assert [find_device(name).number for name in ("realtek", "Definition", "2")] == [1, 2, 2]
+
+
+@pytest.mark.parametrize(
+    ("failure", "remedy"),
+    [
+        ("raise OSError('PortAudio library not found')", "libportaudio2"),
+        ("class PortAudioError(Exception): ...\nraise PortAudioError('No server', -1)", "PipeWire"),
+    ],
+)
+def test_a_failed_import_names_the_remedy(tmp_path, monkeypatch, failure, remedy):
+    (tmp_path / "sounddevice.py").write_text(failure)
     monkeypatch.syspath_prepend(tmp_path)
     monkeypatch.delitem(sys.modules, "sounddevice", raising=False)
-    with pytest.raises(SetupError, match="libportaudio2"):
+    with pytest.raises(SetupError, match=remedy):
         Microphone()
