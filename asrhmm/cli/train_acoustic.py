@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 from typer import Argument, Option
 
 from asrhmm.cli.options import Jobs
+from asrhmm.drafts import revising
 from asrhmm.errors import InputError
 
 if TYPE_CHECKING:
@@ -58,15 +59,24 @@ def train_graph(
 
     folder = storage.model_folder(model)
     if export:
+        _protect_word_lists(export)
         export_stages(folder, export)
     elif folder.parent == storage.BUNDLED:
         raise InputError(
             f"{model}: is part of the package; add --export, or name your own directory"
         )
     else:
-        graph = assemble(folder).HCLG
+        with revising(folder) as draft:
+            graph = assemble(draft).HCLG
         _say(f"{graph.num_states():,} states")
     print(export or folder)
+
+
+def _protect_word_lists(folder: Path) -> None:
+    """The symbol tables have names that a user's own files often have."""
+    for path in (folder / "words.txt", folder / "phones.txt"):
+        if path.is_file() and not path.read_bytes().startswith(b"<eps> 0"):
+            raise InputError(f"{path}: is not a symbol table, and would be lost")
 
 
 def _read(path: Path, split: str) -> list["Utterance"]:

@@ -11,6 +11,7 @@ from typer import Argument, BadParameter, Context, Option
 from asrhmm import storage
 from asrhmm.cli.options import Model
 from asrhmm.cli.text import Encoding
+from asrhmm.drafts import revising
 from asrhmm.errors import InputError
 from asrhmm.training.text.options import Format, Options, SegmenterKind, Smoothing
 
@@ -79,26 +80,35 @@ def train_text(
         options = Options(order, places, smoothing, segmenter, max_ngrams, bits, iterations)
         corpus = [sentence for path in files for sentence in read_corpus(path, format, encoding)]
         texts = [recipe.RawText(read_raw(path, encoding)) for path in raw]
-        recipe.train_text(output / "text", corpus, texts, word_lists, options, report)
+        write_text = partial(
+            recipe.train_text,
+            corpus=corpus,
+            raw=texts,
+            word_lists=word_lists,
+            options=options,
+            report=report,
+        )
     else:
         for name in _FIXED_BY_BASE:
             if context.params[name] != getattr(Options, name, None):
                 raise BadParameter(f"--{name} does not apply with --base")
         lines = [line for path in [*files, *raw] for line in read_raw(path, encoding)]
-        report("Mixing the text into the model")
-        mix_text(
-            output / "text",
-            storage.text_folder(base),
-            lines,
-            weight,
+        write_text = partial(
+            mix_text,
+            base=storage.text_folder(base),
+            lines=lines,
+            weight=weight,
             words=[entry for entries in word_lists for entry in entries],
             max_ngrams=max_ngrams,
         )
-    if acoustic or (output / "transform").exists():
-        from asrhmm.training.assemble import assemble
+        report("Mixing the text into the model")
+    with revising(output) as draft:
+        write_text(draft / "text")
+        if acoustic or (draft / "transform").exists():
+            from asrhmm.training.assemble import assemble
 
-        report("Compiling the graph")
-        assemble(output, acoustic_from=acoustic)
+            report("Compiling the graph")
+            assemble(draft, acoustic_from=acoustic)
 
 
 def _protect_acoustic_model(output: Path, source: Path) -> None:
