@@ -1,12 +1,13 @@
 """Audio from any file or pipe that FFmpeg reads, as 16 kHz float32 blocks in bounded memory.
 
 A source is a path, "-" for standard input, or an open binary file. Every failure is an InputError
-that names the source. A truncated file may fail only after its last block.
+that names the source. Damage is known only after the last block: the functions here then raise,
+and an AudioFile keeps it as a warning.
 """
 
 import os
-import stat
-from collections.abc import Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator, Sequence
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from itertools import groupby
 from operator import itemgetter
@@ -17,13 +18,13 @@ import av
 import numpy as np
 from av.audio.stream import AudioStream
 from av.container import InputContainer
+from av.stream import Disposition
 
-from asrhmm.audio.samples import Resampler, as_float, check_rate, downmix
-from asrhmm.audio.truncation import is_cut_short, outruns_its_header, stated_duration
+from asrhmm.audio.damage import Evidence, diagnose
+from asrhmm.audio.frames import Block, decode, format_name
+from asrhmm.audio.parts import FilePart, Part, file_parts, pipe_parts
+from asrhmm.audio.samples import Resampler, check_rate, downmix
 from asrhmm.errors import InputError
-
-Source = str | os.PathLike[str] | BinaryIO
-_Block = tuple[int, np.ndarray]  # a sample rate, and samples of shape (channels, n)
 
 STDIN = "-"
 RAW_EXTENSIONS = frozenset({".pcm", ".raw"})
@@ -36,9 +37,8 @@ EXTENSIONS = frozenset(
 _ANY_TAGS: dict[str, Any] = (
     {"metadata_errors": "ignore"} if int(av.__version__.split(".")[0]) < 19 else {}
 )
-_TOLERANCE = 0.3  # seconds that codec padding and rounded timestamps can account for
-_LONGEST_PACKET = 1.0
-_LONGEST_GAP = 600.0  # a longer jump in the timestamps is a reset clock, not a silence
+_WAV_PACKET = 1 << 14  # bytes; with smaller ones, most of the time goes on handling them
+_BARE_HEADER = 1024  # bytes; some writers to a pipe end with a corrected copy of their header
 
 
 @dataclass(frozen=True)
@@ -61,6 +61,145 @@ class AudioFileError(InputError):
         return ": ".join(self.args)
 
 
+class AudioFile:
+    """A recording of which all that can be decoded is read, even if it is damaged.
+
+    It can stand wherever a path can. `track` is a sound track's number, counted from 1; without it
+    the default track is read. Once it has been read, `warning` says what was wrong with it, if
+    anything, and `notices` holds lesser remarks, such as that there are other tracks.
+
+    >>> file = AudioFile("interview.mkv", track=2)
+    >>> samples = read_audio(file)
+    >>> file.warning
+    'truncated: the file ends in the middle of the recording'
+    """
+
+    def __init__(
+        self,
+        source: str | os.PathLike[str] | BinaryIO,
+        *,
+        track: int | None = None,
+        raw: RawFormat | None = None,
+    ) -> None:
+        self.name = os.fspath(source) if isinstance(source, str | os.PathLike) else "audio"
+        self.warning: str | None = None
+        self.notices: tuple[str, ...] = ()
+        self._source, self._track = source, track
+        self._raw = None if Path(self.name).suffix.lower() in EXTENSIONS else raw
+
+    @property
+    def remarks(self) -> tuple[str, ...]:
+        """The notices, and then the warning."""
+        return (*self.notices, self.warning) if self.warning else self.notices
+
+    def _read(self) -> Iterator[Block]:
+        has_samples, failure = False, None
+        try:
+            with closing(self._parts()) as parts:
+                for part in parts:
+                    try:
+                        for block in self._decode(part):
+                            has_samples = True
+                            yield block
+                    except (InputError, av.FFmpegError) as error:
+                        part.finish()
+                        failure = failure or _cause(error)
+                        if part.size > _BARE_HEADER:
+                            self._warn(f"damaged: a part of it cannot be read: {_cause(error)}")
+        except (InputError, OSError) as error:
+            failure = _cause(error)
+            self._warn(f"it cannot be read to its end: {failure}")
+        if not has_samples:
+            raise AudioFileError(self.name, failure or "empty file")
+
+    def _parts(self) -> Generator[Part, None, None]:
+        with ExitStack() as stack:
+            file = self._source
+            if file == STDIN:
+                file = stack.enter_context(open(0, "rb", closefd=False))
+            elif isinstance(file, str | os.PathLike):
+                file = stack.enter_context(Path(file).open("rb"))
+            if Path(self.name).suffix.lower() in RAW_EXTENSIONS and self._raw is None:
+                raise InputError("headerless PCM needs its sample rate: give --raw-rate")
+            is_file = file.seekable() and self._source != STDIN
+            yield from file_parts(file) if is_file else pipe_parts(file)
+
+    def _decode(self, part: Part) -> Iterator[Block]:
+        evidence, has_samples = Evidence(), False
+        with evidence.listening():
+            container = self._open(part)
+        with container:
+            stream = self._choose(container.streams.audio)
+            is_big_endian = part.head.startswith(b"RIFX")
+            for block in decode(
+                container, stream, evidence, self._notify, is_big_endian=is_big_endian
+            ):
+                has_samples = True
+                yield block
+            part.finish()
+            if not has_samples:
+                if format_name(container) == "mov" and not isinstance(part, FilePart):
+                    raise InputError("an MP4 with its index at the end cannot be read from a pipe")
+                raise InputError("not audio, or no samples")
+            self._warn(diagnose(part, format_name(container), stream, evidence))
+
+    def _open(self, part: Part) -> InputContainer:
+        if b"#!SILK" in part.head[:8]:
+            raise InputError("a WeChat or QQ voice message (SILK): convert it to WAV first")
+        # Naming the one protocol keeps a playlist from reaching the network, or an upload the disk.
+        target: Any = part
+        part.name = Path(self.name).name
+        options = {"protocol_whitelist": "none"}
+        if isinstance(part, FilePart) and isinstance(self._source, str | os.PathLike):
+            target, options["protocol_whitelist"] = f"file:{self.name}", "file,subfile"
+            if not part.is_whole_file:
+                target = f"subfile,,start,{part.start},end,{part.end},,:{target}"
+        elif isinstance(part, FilePart) and part.is_whole_file:
+            target = self._source
+        if part.ignores_length:
+            options["ignore_length"] = "1"
+        if part.head[8:12] == b"WAVE":
+            # Looking for DTS in PCM costs more than reading a short clip.
+            options["max_probe_packets"] = "1"
+            if isinstance(part, FilePart):
+                options["max_size"] = str(_WAV_PACKET)
+        if raw := self._raw:
+            check_rate(raw.sample_rate)
+            options |= {"sample_rate": str(raw.sample_rate), "ch_layout": f"{raw.channels}c"}
+        encoding = raw.encoding if raw else None
+        return av.open(target, "r", encoding, container_options=options, **_ANY_TAGS)
+
+    def _choose(self, tracks: Sequence[AudioStream]) -> AudioStream:
+        if not tracks:
+            raise InputError("no audio stream")
+        if self._track is not None:
+            if not 1 <= self._track <= len(tracks):
+                raise InputError(f"no sound track {self._track} among its {len(tracks)}")
+            return tracks[self._track - 1]
+
+        def merit(track: AudioStream) -> tuple[bool, bool]:
+            return track.codec_context is not None, bool(track.disposition & Disposition.default)
+
+        chosen = max(tracks, key=merit)
+        if len(tracks) > 1:
+            labels = (f"{n} {track.language or ''}".strip() for n, track in enumerate(tracks, 1))
+            self._notify(
+                f"track {tracks.index(chosen) + 1} was used of its sound tracks "
+                f"({', '.join(labels)}); `transcribe --track` chooses another"
+            )
+        return chosen
+
+    def _warn(self, warning: str | None) -> None:
+        self.warning = self.warning or warning
+
+    def _notify(self, notice: str) -> None:
+        if notice not in self.notices:
+            self.notices += (notice,)
+
+
+Source = str | os.PathLike[str] | BinaryIO | AudioFile
+
+
 def read_audio(
     source: Source, *, channel: int | None = None, raw: RawFormat | None = None
 ) -> np.ndarray:
@@ -72,165 +211,54 @@ def read_blocks(
     source: Source, *, channel: int | None = None, raw: RawFormat | None = None
 ) -> Iterator[np.ndarray]:
     """Mono blocks of about a second: all channels mixed, or one of them, counted from 0."""
+    file = _as_file(source, raw)
 
     def mono(samples: np.ndarray) -> np.ndarray:
         if channel is not None and not 0 <= channel < len(samples):
-            raise AudioFileError(_name(source), f"no channel {channel} among its {len(samples)}")
+            raise AudioFileError(file.name, f"no channel {channel} among its {len(samples)}")
         return (downmix(samples) if channel is None else samples[channel])[np.newaxis]
 
-    blocks = ((rate, mono(samples)) for rate, samples in _read(source, raw))
-    return (block[0] for block in _resample(blocks))
+    yield from (block[0] for block in _resample((r, mono(samples)) for r, samples in file._read()))
+    _refuse_damage(file, source)
 
 
 def read_channels(source: Source, *, raw: RawFormat | None = None) -> Iterator[np.ndarray]:
-    """Blocks of shape (channels, n), read in one pass."""
-    return _resample(_read(source, raw))
+    """Blocks of shape (channels, n), read in one pass. Joined files may differ in channels."""
+    file = _as_file(source, raw)
+    yield from _resample(file._read())
+    _refuse_damage(file, source)
 
 
-def estimate_duration(source: Source, *, raw: RawFormat | None = None) -> float:
-    """Seconds according to the header or the bit rate, without decoding; 0 if unknown."""
-    try:
-        with _open(source, raw) as container:
-            return (container.duration or 0) / av.time_base
-    except (InputError, av.FFmpegError, OSError):
-        return 0.0
+def estimate_duration(path: str | os.PathLike[str], *, raw: RawFormat | None = None) -> float:
+    """Seconds according to the headers or the bit rate, without decoding; 0 if unknown."""
+    file, seconds = AudioFile(path, raw=raw), 0.0
+    with suppress(InputError, av.FFmpegError, OSError):
+        for part in file._parts():
+            with file._open(part) as container:
+                seconds += (container.duration or 0) / av.time_base
+    return seconds
 
 
-def _resample(blocks: Iterable[_Block]) -> Iterator[np.ndarray]:
+def _as_file(source: Source, raw: RawFormat | None) -> AudioFile:
+    return source if isinstance(source, AudioFile) else AudioFile(source, raw=raw)
+
+
+def _refuse_damage(file: AudioFile, source: Source) -> None:
+    """A caller that did not bring the AudioFile would never see its warning."""
+    if file.warning and file is not source:
+        raise AudioFileError(file.name, file.warning)
+
+
+def _cause(error: Exception) -> str:
+    if isinstance(error, av.FFmpegError):
+        return f"not audio, or truncated ({error.strerror})"
+    return getattr(error, "strerror", None) or str(error)
+
+
+def _resample(blocks: Iterable[Block]) -> Iterator[np.ndarray]:
     labelled = (((rate, len(samples)), samples) for rate, samples in blocks)
     for (rate, channels), run in groupby(labelled, itemgetter(0)):
         resamplers = [Resampler(rate) for _ in range(channels)]
         for _, samples in run:
             yield np.stack([r.accept(row) for r, row in zip(resamplers, samples, strict=True)])
         yield np.stack([resampler.finish() for resampler in resamplers])
-
-
-def _name(source: Source) -> str:
-    return os.fspath(source) if isinstance(source, str | os.PathLike) else "audio"
-
-
-def _read(source: Source, raw: RawFormat | None) -> Iterator[_Block]:
-    name = _name(source)
-    try:
-        with _open(source, raw) as container:
-            if not container.streams.audio:
-                raise InputError("no audio stream")
-            yield from _blocks(_frames(container, container.streams.audio[0]))
-    except InputError as error:
-        raise AudioFileError(name, str(error)) from None
-    except av.FFmpegError as error:
-        raise AudioFileError(name, f"not audio, or truncated ({error.strerror})") from None
-    except OSError as error:
-        raise AudioFileError(name, error.strerror or str(error)) from None
-
-
-def _open(source: Source, raw: RawFormat | None) -> InputContainer:
-    # Naming the one protocol keeps a playlist from reaching the network, or an upload the disk.
-    target: str | BinaryIO
-    options: dict[str, str] = {}
-    if not isinstance(source, str | os.PathLike):
-        target, protocol = source, "none"
-        if source.seekable():
-            options = _inspect(source)
-    elif source == STDIN:
-        target, protocol = "pipe:0", "pipe"
-    else:
-        path = Path(source)
-        target, protocol = f"file:{path}", "file"
-        if not stat.S_ISFIFO(path.stat().st_mode):
-            with path.open("rb") as file:
-                options = _inspect(file)
-        if path.suffix.lower() in EXTENSIONS:
-            raw = None
-        elif path.suffix.lower() in RAW_EXTENSIONS and raw is None:
-            raise InputError("headerless PCM needs its sample rate: give --raw-rate")
-    options["protocol_whitelist"] = protocol
-    if raw:
-        check_rate(raw.sample_rate)
-        options |= {"sample_rate": str(raw.sample_rate), "ch_layout": f"{raw.channels}c"}
-    if _name(source).lower().endswith(".wav"):
-        options["max_probe_packets"] = "1"  # looking for DTS in PCM costs more than a short clip
-    encoding = raw.encoding if raw else None
-    return av.open(target, "r", encoding, container_options=options, **_ANY_TAGS)
-
-
-def _inspect(file: BinaryIO) -> dict[str, str]:
-    """Refuse what FFmpeg would misread or not explain, and give the options that the rest needs."""
-    if file.seek(0, os.SEEK_END) == 0:
-        raise InputError("empty file")
-    file.seek(0)
-    if b"#!SILK" in file.read(8):
-        raise InputError("a WeChat or QQ voice message (SILK): convert it to WAV first")
-    if is_cut_short(file):
-        raise InputError("truncated: the file ends in the middle of its audio")
-    return {"ignore_length": "1"} if outruns_its_header(file) else {}
-
-
-def _frames(container: InputContainer, stream: AudioStream) -> Iterator[av.AudioFrame | float]:
-    """Decoded frames and, among them, the seconds of silence that keep them on time."""
-    if stream.codec_context is None:
-        raise InputError("its audio codec is not supported")
-    stream.codec_context.thread_count = 1
-    origin = (container.start_time or 0) / av.time_base
-    position = decoded = skipped = 0.0
-    for packet in container.demux(stream):
-        try:
-            frames = packet.decode()
-        except av.FFmpegError:  # a stray tag or a glitch is common and costs one packet
-            seconds = min(float((packet.duration or 0) * (packet.time_base or 0)), _LONGEST_PACKET)
-            position, skipped = position + seconds, skipped + seconds
-            yield seconds
-            continue
-        for frame in frames:
-            gap = 0.0 if frame.time is None else frame.time - origin - position
-            if _TOLERANCE < gap < _LONGEST_GAP:
-                position += gap
-                yield gap
-            seconds = frame.samples / frame.sample_rate
-            position, decoded = position + seconds, decoded + seconds
-            yield frame
-    if not decoded:
-        raise InputError("not audio, or no samples")
-    if position + _TOLERANCE < (stated := stated_duration(container, stream)):
-        raise InputError(f"truncated: it holds {position:.1f} s of its stated {stated:.1f} s")
-    # Phones code their pauses as comfort-noise packets, which FFmpeg's AMR decoders refuse.
-    is_amr = stream.codec_context.name.startswith("amr")
-    if skipped > max(_TOLERANCE, 0.01 * position) and not is_amr:
-        raise InputError(f"damaged: {skipped:.1f} s of it cannot be decoded")
-
-
-def _blocks(frames: Iterable[av.AudioFrame | float]) -> Iterator[_Block]:
-    """Gather frames into seconds, because converting each small frame costs more than decoding."""
-    fifo, form, silence = av.AudioFifo(), (0, 0, ""), 0.0
-
-    def flush() -> Iterator[_Block]:
-        if rest := fifo.read():
-            yield _block(rest)
-        rate, channels, _ = form
-        for missing in range(round(silence * rate), 0, -rate):
-            yield rate, np.zeros((channels, min(missing, rate)), np.float32)
-
-    for frame in frames:
-        if isinstance(frame, float):
-            silence += frame
-            continue
-        its_form = (frame.sample_rate, frame.layout.nb_channels, frame.format.name)
-        if silence or its_form != form:  # joined files may differ in form
-            check_rate(frame.sample_rate)
-            form = its_form
-            yield from flush()
-            fifo, silence = av.AudioFifo(), 0.0
-        frame.pts = None
-        fifo.write(frame)
-        while second := fifo.read(frame.sample_rate):
-            yield _block(second)
-    yield from flush()
-
-
-def _block(frame: av.AudioFrame) -> _Block:
-    samples = frame.to_ndarray()
-    if not frame.format.is_planar:
-        samples = samples.reshape(frame.samples, -1).T
-    if samples.dtype == np.uint8:
-        samples = (samples.astype(np.int16) - 128) * 256
-    return frame.sample_rate, as_float(samples)

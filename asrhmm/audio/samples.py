@@ -55,9 +55,14 @@ def as_float(samples: np.ndarray) -> np.ndarray:
         return np.multiply(samples, 2.0 ** (1 - 8 * width), dtype=np.float32, order="C")
     if kind != "f":
         raise InputError(f"samples must be float32 or int16, not {samples.dtype}")
-    if not float(np.abs(samples).max(initial=0)) <= _MAX_MAGNITUDE:
+    if not is_usable(samples).all():
         raise InputError("the audio has NaN or infinite samples")
     return samples.astype(np.float32, order="C")
+
+
+def is_usable(samples: np.ndarray) -> np.ndarray:
+    """For each float sample, whether `as_float` would take it."""
+    return np.abs(samples) <= np.float32(_MAX_MAGNITUDE)
 
 
 def as_int16(samples: np.ndarray) -> np.ndarray:
