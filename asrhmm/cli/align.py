@@ -4,7 +4,7 @@ from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 from asrhmm.cli import report
 from asrhmm.cli.options import Model
@@ -28,27 +28,33 @@ def align(
 ) -> None:
     """Find when each word of a text is said, and where text and audio disagree."""
     from asrhmm.alignment import aligner
-    from asrhmm.audio.files import read_blocks
+    from asrhmm.audio.files import AudioFile, read_blocks
     from asrhmm.textfiles import read_text
 
     if picture and picture.suffix.lower() not in (".png", ".svg", ".pdf", ".jpg"):
         raise InputError(f"{picture}: a picture's name must end in .png, .jpg, .svg or .pdf")
-    alignment = aligner.align(Decoding(model).recognizer(), audio, read_text(text, encoding))
+    file = AudioFile(audio)
+    alignment = aligner.align(Decoding(model).recognizer(), file, read_text(text, encoding))
+    transcript = alignment.transcript.with_remarks(file.warning, file.notices)
     tiers = {"characters": alignment.characters}
     tiers |= {"phones": alignment.phones} if alignment.phones else {}
     if format is Format.JSONL:
-        record = records.recording_record(str(audio), [alignment.transcript], tiers)
+        record = records.recording_record(str(audio), [transcript], tiers)
         record["disagreements"] = list(map(asdict, alignment.disagreements))
         print(json_line(record), end="")
     else:
-        print(render(alignment.transcript, format, tiers=tiers), end="")
+        print(render(transcript, format, tiers=tiers), end="")
     for place in alignment.disagreements:
         written, heard = _quoted(place.text), _quoted(place.heard)
         report(f"{place.start:.1f}-{place.end:.1f} s: the text has {written}, the audio {heard}")
     if picture:
         from asrhmm.alignment.picture import draw
 
-        draw(alignment, read_blocks(audio), picture, picture_start)
+        draw(alignment, read_blocks(file), picture, picture_start)
+    for remark in file.remarks:
+        report(f"{audio}: {remark}")
+    if file.warning:
+        raise Exit(1)
 
 
 def _quoted(text: str) -> str:

@@ -32,6 +32,7 @@ def spot(
     device: Device = None,
 ) -> None:
     """Find keywords, and write each hit as a line of JSON with its times and score."""
+    from asrhmm.audio.files import AudioFile
     from asrhmm.batch.inputs import find_inputs
     from asrhmm.recognize.spotting import Spotter
     from asrhmm.textfiles import read_lines
@@ -46,11 +47,15 @@ def spot(
         try:
             if recording.problem:
                 raise InputError(f"{recording.path}: {recording.problem}")
-            _show(spotter.find(recording.path), path=recording.path)
+            file = AudioFile(recording.path)
+            _show(spotter.find(file), path=recording.path)
+            for remark in file.remarks:
+                report(f"{recording.path}: {remark}")
+            has_failed |= file.warning is not None
         except InputError as error:
             report(error)
             has_failed = True
-    raise Exit(has_failed)
+    raise Exit(int(has_failed))
 
 
 def _listen(spotter: "Spotter", device: str | None) -> None:

@@ -56,6 +56,12 @@ def transcribe(
     channels: Annotated[
         Channels, Option(help="split transcribes each side of a call by itself.")
     ] = Channels.MIX,
+    track: Annotated[
+        int | None,
+        Option(
+            min=1, metavar="N", help="One of several sound tracks. Default: the file's own choice."
+        ),
+    ] = None,
     raw_rate: Annotated[
         int | None, Option(metavar="HZ", help="Read headerless PCM at this sample rate.")
     ] = None,
@@ -71,19 +77,21 @@ def transcribe(
     from asrhmm.cli.progress import run_with_progress
 
     raw = None if raw_rate is None else RawFormat(raw_rate, raw_channels, raw_encoding.value)
-    job = Job(decoding, channels is Channels.SPLIT, raw)
+    job = Job(decoding, channels is Channels.SPLIT, raw, track)
     inputs = find_inputs(paths)
     several = [item.path for item in inputs] != paths[:1]
-    folder = None
+    folder, failed = None, False
     if output_dir:
         folder = OutputFolder(output_dir, format.extension, inputs, job, overwrite)
         inputs = folder.pending
         if folder.skipped:
             report(f"skipping {folder.skipped} already finished in {output_dir}")
+        for item, warning in folder.damaged:
+            failed = True
+            report(f"{item.path}: {warning}")
     elif len(inputs) > 1 and format not in (Format.TEXT, Format.JSONL):
         raise InputError(f"{len(inputs)} recordings cannot share one {format}: give --output-dir")
 
-    failed = False
     with closing(run_with_progress(job, inputs, jobs=jobs, scheduler=scheduler)) as finished:
         for index, outcome in finished if folder else in_order(finished):
             path, error = inputs[index].path, outcome.error
@@ -92,12 +100,16 @@ def transcribe(
                 sys.stdout.flush()
             elif not error:
                 try:
-                    folder.write(index, render(outcome.channels, format, path=path))
+                    folder.write(
+                        index, render(outcome.channels, format, path=path), outcome.warning
+                    )
                 except OSError as cause:
                     error = f"its transcript cannot be written to {output_dir}: {cause.strerror}"
-            if error:
+            for notice in outcome.notices:
+                report(f"{path}: {notice}")
+            if problem := error or outcome.warning:
                 failed = True
-                report(f"{path}: {error}")
+                report(f"{path}: {problem}")
     if failed:
         raise Exit(1)
 

@@ -19,7 +19,15 @@ def recording_record(
         "text": "".join(segment.text for _, segment in ordered),
         "segments": [segment_record(segment) | _present(channel=n) for n, segment in ordered],
         **{name: [word_record(word) for word in words] for name, words in tiers.items()},
+        **remarks_record(channels),
     }
+
+
+def remarks_record(channels: Sequence[Transcript]) -> Record:
+    """The recording's `warning` and `notices`, each said once for all its channels."""
+    warning = next((channel.warning for channel in channels if channel.warning), None)
+    notices = dict.fromkeys(notice for channel in channels for notice in channel.notices)
+    return _present(warning=warning, notices=list(notices))
 
 
 def segment_record(result: Result) -> Record:

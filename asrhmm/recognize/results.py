@@ -1,6 +1,6 @@
 """What recognition returns. Times are seconds from the start of the stream."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 
 @dataclass(frozen=True)
@@ -54,10 +54,16 @@ def result(words: tuple[Word, ...], *, is_final: bool = True) -> Result:
 
 @dataclass(frozen=True)
 class Transcript:
-    """A whole recording: its final results, in order."""
+    """A whole recording: its final results, in order.
+
+    `warning` says how the recording is damaged, if it is: some speech may then be missing.
+    `notices` are remarks that are no fault, such as that the file has other sound tracks.
+    """
 
     segments: tuple[Result, ...]
     duration: float
+    warning: str | None = None
+    notices: tuple[str, ...] = ()
 
     @property
     def text(self) -> str:
@@ -66,3 +72,7 @@ class Transcript:
     @property
     def words(self) -> tuple[Word, ...]:
         return tuple(word for segment in self.segments for word in segment.words)
+
+    def with_remarks(self, warning: str | None, notices: tuple[str, ...]) -> "Transcript":
+        """A copy that also carries what came to light while the recording was read."""
+        return replace(self, warning=warning or self.warning, notices=notices + self.notices)

@@ -6,16 +6,16 @@ threads. So a long file or a fast sender delays a live stream by a step, not by 
 
 import asyncio
 import re
-from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property, partial
-from typing import Any, BinaryIO, TypeVar
+from typing import Any, TypeVar
 
-from asrhmm.audio.files import read_blocks
+from asrhmm.audio.files import AudioFile, read_blocks
 from asrhmm.audio.samples import SAMPLE_RATE
 from asrhmm.errors import AsrhmmError, InputError
-from asrhmm.recognize.results import Result
+from asrhmm.recognize.results import Result, Transcript
 from asrhmm.recognize.stream import Stream
 from asrhmm.server.config import Limits
 from asrhmm.server.pcm import PcmFormat, PcmReader
@@ -105,9 +105,9 @@ class Engine:
         return phrases
 
     async def transcribe(
-        self, file: BinaryIO, **options: Any
-    ) -> AsyncIterator[tuple[list[Result], float]]:
-        """After each step, the new finals and the seconds read so far."""
+        self, file: AudioFile, after_step: Callable[[], Awaitable[None]], **options: Any
+    ) -> Transcript:
+        """`after_step` may raise, to abandon the work."""
         stream = await self.open(SAMPLE_RATE, partials=False, **options)
         blocks = read_blocks(file)
 
@@ -115,15 +115,19 @@ class Engine:
             block = next(blocks, None)
             return None if block is None else stream.accept(block)
 
+        segments: list[Result] = []
         while True:
             async with self._upload_steps:
                 results = await self.decode(step)
             if results is None:
-                yield await self.decode(stream.finish), stream.duration
-                return
+                break
             if stream.duration > self.limits.upload_seconds:
                 raise InputError(f"the audio is longer than {self.limits.upload_seconds:g} s")
-            yield results, stream.duration
+            segments += results
+            await after_step()
+        segments += await self.decode(stream.finish)
+        transcript = Transcript(tuple(segments), stream.duration)
+        return transcript.with_remarks(file.warning, file.notices)
 
 
 class LiveStream:

@@ -10,7 +10,7 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response
 
 from asrhmm.errors import InputError
 from asrhmm.formats import json_line, render
-from asrhmm.formats.records import Record, rounded
+from asrhmm.formats.records import Record, remarks_record, rounded
 from asrhmm.recognize.results import Result, Transcript
 from asrhmm.server.engine import Engine
 from asrhmm.server.uploads import transcribe_upload, upload
@@ -38,12 +38,15 @@ async def transcriptions(request: Request) -> Response:
         if str(form.get("stream")).lower() == "true":
             return _events(transcript)
         if format == "json":
-            return JSONResponse({"text": transcript.text})
+            return JSONResponse({"text": transcript.text} | remarks_record([transcript]))
         if format == "verbose_json":
             return JSONResponse(_verbose(transcript, "word" in granularities))
         return PlainTextResponse(render(transcript, format))
 
-    return await engine.chore(respond)
+    response = await engine.chore(respond)
+    if transcript.warning:  # for the formats that have no room for it
+        response.headers["Asrhmm-Warning"] = transcript.warning.encode("ascii", "replace").decode()
+    return response
 
 
 async def models(request: Request) -> Response:
@@ -57,7 +60,8 @@ def _listed(form: FormData, name: str) -> list[str]:
 
 def _events(transcript: Transcript) -> Response:
     events = [{"type": "transcript.text.delta", "delta": s.text} for s in transcript.segments]
-    events.append({"type": "transcript.text.done", "text": transcript.text})
+    done = {"type": "transcript.text.done", "text": transcript.text}
+    events.append(done | remarks_record([transcript]))
     body = "".join(f"data: {json_line(event)}\n" for event in events)
     return Response(body, media_type="text/event-stream")
 
@@ -69,6 +73,7 @@ def _verbose(transcript: Transcript, with_words: bool) -> Record:
         "duration": rounded(transcript.duration),
         "text": transcript.text,
         "segments": [_segment(*numbered) for numbered in enumerate(transcript.segments)],
+        **remarks_record([transcript]),
     }
     if with_words:
         record["words"] = [

@@ -7,9 +7,9 @@ from typing import Any
 from starlette.datastructures import FormData, UploadFile
 from starlette.requests import ClientDisconnect, Request
 
-from asrhmm.audio.files import AudioFileError
+from asrhmm.audio.files import AudioFile, AudioFileError
 from asrhmm.errors import InputError
-from asrhmm.recognize.results import Result, Transcript
+from asrhmm.recognize.results import Transcript
 from asrhmm.server.engine import Engine
 
 PATHS = ("/v1/audio/transcriptions", "/transcribe")
@@ -30,13 +30,12 @@ async def transcribe_upload(request: Request, form: FormData, **options: Any) ->
     file = form.get("file")
     if not isinstance(file, UploadFile):
         raise InputError("send the audio in a field named file")
-    segments: list[Result] = []
-    duration = 0.0
+
+    async def check_client() -> None:
+        if await request.is_disconnected():
+            raise ClientDisconnect
+
     try:
-        async for results, duration in engine.transcribe(file.file, **options):  # noqa: B007
-            segments += results
-            if await request.is_disconnected():
-                raise ClientDisconnect
+        return await engine.transcribe(AudioFile(file.file), check_client, **options)
     except AudioFileError as error:
         raise InputError(f"{file.filename or 'file'}: {error.cause}") from None
-    return Transcript(tuple(segments), duration)

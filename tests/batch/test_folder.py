@@ -1,8 +1,11 @@
+import errno
+import os
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
 
-from asrhmm.batch.folder import LEDGER, OutputFolder
+from asrhmm.batch.folder import LEDGER, LOCK, OutputFolder
 from asrhmm.batch.inputs import find_inputs
 from asrhmm.batch.job import Job
 from asrhmm.settings import Decoding
@@ -22,16 +25,20 @@ def make(*names):
     return names
 
 
-def run(*paths, overwrite=False, **options):
+def begin(*paths, overwrite=False, **options):
+    return OutputFolder(OUT, ".txt", find_inputs(paths), Job(Decoding(**options)), overwrite)
+
+
+def run(*paths, **settings):
     """Write each pending input's path as its transcript, and list those paths."""
-    folder = OutputFolder(OUT, ".txt", find_inputs(paths), Job(Decoding(**options)), overwrite)
+    folder = begin(*paths, **settings)
     for index, item in enumerate(folder.pending):
         folder.write(index, item.path)
     return [item.path for item in folder.pending]
 
 
 def outputs():
-    files = (path for path in OUT.rglob("*") if path.is_file() and path.name != LEDGER)
+    files = (path for path in OUT.rglob("*") if path.is_file() and path.name not in (LEDGER, LOCK))
     return {path.relative_to(OUT).as_posix(): path.read_text() for path in files}
 
 
@@ -95,3 +102,38 @@ def test_a_run_killed_while_writing_is_resumed(monkeypatch):
     assert outputs() == {"a.txt": "a.wav"}
     assert run("a.wav", "b.wav") + run("a.wav", "b.wav") == ["b.wav"]
     assert outputs() == {"a.txt": "a.wav", "b.txt": "b.wav"}
+
+
+@pytest.mark.parametrize("was_finished", [False, True])
+def test_a_file_that_is_written_during_the_run_is_kept(was_finished):
+    make("a.wav")
+    if was_finished:
+        run("a.wav")
+    folder = begin("a.wav", overwrite=True)
+    (OUT / "a.txt").write_text("my own notes")
+    folder.write(0, "new")
+    assert outputs() == {"a.txt": "my own notes", "a.wav.txt": "new"}
+    assert run("a.wav") == []
+
+
+def test_runs_that_share_a_folder_keep_every_transcript():
+    names = make(*(f"{number}/a.wav" for number in range(6)))
+    folders = [begin(name) for name in names * 2]
+    with ThreadPoolExecutor(6) as threads:
+        list(threads.map(lambda folder: folder.write(0, folder.pending[0].path), folders))
+    assert sorted(outputs().values()) == list(names)
+    assert run(*names) == []
+
+
+@pytest.mark.parametrize("full_at", ["draft", "ledger"])
+def test_a_full_disk_loses_no_output(monkeypatch, full_at):
+    run(*make("a.wav"))
+
+    def refuse(*_):
+        raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr("os.fsync" if full_at == "draft" else "json.dumps", refuse)
+    for name in ("a.wav", *make("b.wav")):
+        with pytest.raises(OSError, match="No space"):
+            run(name, overwrite=True)
+    assert outputs() == {"a.txt": "a.wav"}

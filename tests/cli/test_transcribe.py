@@ -8,6 +8,7 @@ import sys
 import threading
 import time
 
+import av
 import numpy as np
 import pysubs2
 import pytest
@@ -60,7 +61,7 @@ def test_what_people_have_gives_the_same_text(transcribe, tmp_path):
 
 def test_bad_files_get_a_line_each_and_the_others_finish(transcribe, tmp_path):
     (tmp_path / "empty.wav").touch()
-    (tmp_path / "cut.wav").write_bytes((tmp_path / "movie.wav").read_bytes()[:20000])
+    (tmp_path / "cut.wav").write_bytes((tmp_path / "movie.wav").read_bytes()[:30])
     (tmp_path / "nothing").mkdir()
     soundfile.write("silence.wav", np.zeros(16000), 16000)
     paths = ["empty.wav", "./movie.wav", "cut.wav", "nothing", "silence.wav"]
@@ -72,6 +73,50 @@ def test_bad_files_get_a_line_each_and_the_others_finish(transcribe, tmp_path):
     assert errors.splitlines() == [
         f"asrhmm: {r['path']}: {r['error']}" for r in records if "error" in r
     ]
+
+
+def test_a_damaged_recording_gives_its_text_a_warning_and_status_1(transcribe, tmp_path):
+    (tmp_path / "cut.wav").write_bytes((tmp_path / "movie.wav").read_bytes()[:-2000])
+    status, output, errors = transcribe("cut.wav", "--format", "jsonl", "--verbatim")
+    record = json.loads(output)
+    assert (status, record["text"]) == (1, MOVIE)
+    assert errors == f"asrhmm: cut.wav: {record['warning']}\n"
+    for _ in ("written", "skipped"):
+        status, _, said = transcribe("cut.wav", "-o", "out", "--verbatim")
+        assert (status, (tmp_path / "out/cut.txt").read_text("utf-8")) == (1, f"{MOVIE}\n")
+        assert said.endswith(errors)
+
+
+@pytest.mark.parametrize("command", [["align", "cut.wav", "a.txt"], ["spot", "cut.wav", "-k电影"]])
+def test_other_commands_use_a_damaged_recording_too(transcribe, tmp_path, capsys, command):
+    (tmp_path / "cut.wav").write_bytes((tmp_path / "movie.wav").read_bytes()[:-2000])
+    (tmp_path / "a.txt").write_text(MOVIE, "utf-8")
+    with pytest.raises(SystemExit, match="1"):
+        cli.run(command)
+    output, errors = capsys.readouterr()
+    assert "电影" in json.loads(output)["text"]
+    assert errors.startswith("asrhmm: cut.wav: truncated")
+
+
+def test_other_sound_tracks_are_mentioned_and_can_be_chosen(transcribe):
+    with av.open("both.mka", "w") as container:
+        streams = [container.add_stream("flac", rate=16000, layout="mono") for _ in range(2)]
+        for stream, name in zip(streams, ("movie.wav", "command.wav"), strict=True):
+            frame = av.AudioFrame.from_ndarray(read_audio(name)[None], "flt", "mono")
+            frame.sample_rate, frame.pts = 16000, 0
+            container.mux(stream.encode(frame) + stream.encode(None))
+    status, output, errors = transcribe("both.mka")
+    assert (status, output, errors.count("\n")) == (0, f"{MOVIE}。\n", 1)
+    assert "--track" in errors
+    assert transcribe("both.mka", "--track", "2") == (0, f"{COMMAND}。\n", "")
+
+
+def test_split_channels_may_change_in_number(transcribe, tmp_path):
+    soundfile.write("right.wav", np.outer(read_audio("command.wav"), [0, 1]), 16000)
+    parts = [(tmp_path / name).read_bytes() for name in ("movie.wav", "right.wav", "movie.wav")]
+    (tmp_path / "joined.wav").write_bytes(b"".join(parts))
+    output = transcribe("joined.wav", "--channels", "split", "--verbatim")[1]
+    assert output == f"[1] {MOVIE}\n[2] {COMMAND}\n[1] {MOVIE}\n"
 
 
 def test_output_dir_is_resumed(transcribe, tmp_path):

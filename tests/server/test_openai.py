@@ -1,3 +1,4 @@
+import httpx
 import openai
 import pysubs2
 import pytest
@@ -34,6 +35,16 @@ def test_verbose_json_with_word_timestamps(create):
     )
     assert 0 <= reply.words[0].start < reply.words[-1].end <= reply.duration
     assert reply.duration == pytest.approx(1.54, abs=0.01)
+
+
+def test_a_damaged_recording_gives_its_text_and_a_warning(server, samples):
+    cut = {"file": ("cut.wav", (samples / "movie.wav").read_bytes()[:-2000])}
+    with httpx.Client(base_url=server.http, timeout=120, trust_env=False) as client:
+        reply = client.post("/v1/audio/transcriptions", files=cut)
+        native = client.post("/transcribe", files=cut).json()
+    assert reply.json() == {"text": TEXT, "warning": reply.headers["Asrhmm-Warning"]}
+    assert native["text"] == TEXT
+    assert native["warning"].startswith("truncated")
 
 
 def test_a_streamed_reply(create):
