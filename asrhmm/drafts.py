@@ -18,7 +18,7 @@ from filelock import FileLock
 
 from asrhmm.errors import AsrhmmError
 
-MODEL_PARTS = ("text", "transform", "phones", "tuning", "graph")
+MODEL_PARTS = ("text", "transform", "phones", "tuning", "graph", "whisper", "causal")
 
 
 @contextmanager

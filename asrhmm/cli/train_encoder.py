@@ -101,7 +101,7 @@ def train_encoder(
     chosen = recipe.Recipe(**{name: value for name, value in options.items() if value is not None})
     utterances = [utterance for path in corpora for utterance in read(path, "train")]
     follow(recipe.train(utterances, output, chosen, dev=read(dev, "dev") if dev else (), jobs=jobs))
-    _assemble(output)
+    print(output)
 
 
 def check_training_extra() -> None:
@@ -126,11 +126,3 @@ def follow(steps: Iterable["Progress"]) -> None:
             listed.update(step.problems)
             bar.update(task, completed=step.done, total=step.total)
             console.print(str(step))
-
-
-def _assemble(output: Path) -> None:
-    from asrhmm.training.assemble import assemble
-
-    report("assembling the model")
-    assemble(output)
-    print(output)

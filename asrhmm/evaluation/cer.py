@@ -1,9 +1,11 @@
 """Character error rate, with the raw counts behind it.
 
 Both sides are converted to simplified characters (OpenCC), numerals are spelled out (cn2an), and
-punctuation and spaces are dropped, so that only what was said is compared.
+punctuation and spaces are dropped, so that only what was said is compared. An English word counts
+as one character.
 """
 
+import re
 import unicodedata
 import warnings
 from collections import Counter
@@ -48,18 +50,23 @@ class ErrorCounts:
 
 def normalise(text: str) -> str:
     """The characters of a text that count."""
+    return "".join(tokens(text))
+
+
+def tokens(text: str) -> list[str]:
+    """The same, with each English word as one item."""
     text = _simplifier().convert(unicodedata.normalize("NFKC", text))
     if any(map(str.isdigit, text)):
         with warnings.catch_warnings(action="ignore"):  # about numbers too long to read as one
             text = cn2an.transform(text, "an2cn")
-    return "".join(filter(str.isalnum, text)).upper().replace("〇", "零")
+    return re.findall(r"[A-Z]+|[^\W_]", text.upper().replace("〇", "零").replace("'", ""))
 
 
 def count_errors(reference: str, hypothesis: str) -> ErrorCounts:
-    reference, hypothesis = normalise(reference), normalise(hypothesis)
-    edits = Counter(edit.tag for edit in Levenshtein.editops(reference, hypothesis))
+    said, heard = tokens(reference), tokens(hypothesis)
+    edits = Counter(edit.tag for edit in Levenshtein.editops(said, heard))
     return ErrorCounts(
-        edits["replace"], edits["delete"], edits["insert"], len(reference), 1, int(bool(edits))
+        edits["replace"], edits["delete"], edits["insert"], len(said), 1, int(bool(edits))
     )
 
 

@@ -7,7 +7,7 @@ from typing import TypedDict, Unpack
 import numpy as np
 
 from asrhmm.acoustic.adaptation import NO_PROFILE, Profile
-from asrhmm.audio.files import Source, read_blocks
+from asrhmm.audio.files import AudioFile, Source, read_blocks
 from asrhmm.audio.samples import SAMPLE_RATE, Resampler
 from asrhmm.decoder.model import Model
 from asrhmm.decoder.tokens import Pruning
@@ -68,7 +68,11 @@ class Recognizer:
         self, audio: Audio, sample_rate: int | None = None, **options: Unpack[Options]
     ) -> Transcript:
         """Recognise a file, or mono samples at `sample_rate`."""
-        return self.stream(partials=False, **options).whole(blocks(audio, sample_rate))
+        stream = self.stream(partials=False, **options)
+        if isinstance(audio, np.ndarray):
+            return stream.whole(blocks(audio, sample_rate))
+        file = audio if isinstance(audio, AudioFile) else AudioFile(audio)
+        return stream.whole(read_blocks(file)).with_remarks(file.warning, file.notices)
 
     def stream(
         self,

@@ -25,7 +25,7 @@ _SILENCE = np.float32(-90 * np.sqrt(BANDS)) * np.eye(1, BANDS, dtype=np.float32)
 
 @dataclass(frozen=True)
 class Windowing:
-    """Longer windows are more accurate and wait longer. All are even: a stored graph may pair frames."""
+    """Longer windows are more accurate and wait longer. All are even: a graph may pair frames."""
 
     first_chunk: int  # frames that a stream's first window yields
     chunk: int  # and each later one

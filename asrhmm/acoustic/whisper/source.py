@@ -32,7 +32,7 @@ class Source:
     def load(cls, folder: Path) -> Self:
         """From a model's `whisper/` folder."""
         part = storage.load(folder / "source", _KIND)
-        clips = [array for name, array in part.arrays.items() if name.startswith("clip")]
+        clips = [x.astype(np.float32) for name, x in part.arrays.items() if name.startswith("clip")]
         return cls(**part.settings, clips=clips, resting=part.arrays.get("resting"))
 
     def save(self, folder: Path) -> None:

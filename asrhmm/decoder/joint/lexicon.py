@@ -46,7 +46,7 @@ class Pronunciation(NamedTuple):
 
 
 class Table(NamedTuple):
-    """Unit u has the pronunciations ways[u]:ways[u + 1], and w the phones starts[w]:starts[w + 1]."""
+    """Unit u is said in the ways ways[u]:ways[u + 1]; way w has phones[starts[w]:starts[w + 1]]."""
 
     ways: np.ndarray
     starts: np.ndarray

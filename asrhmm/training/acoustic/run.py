@@ -14,6 +14,7 @@ from threadpoolctl import threadpool_limits
 from asrhmm.acoustic.model import load_phones, save_phones
 from asrhmm.acoustic.transforms.lda import Projection
 from asrhmm.audio.samples import SAMPLE_RATE
+from asrhmm.drafts import revising
 from asrhmm.errors import InputError
 from asrhmm.evaluation.cer import ErrorCounts, count_errors
 from asrhmm.recognize.recognizer import Recognizer
@@ -77,9 +78,10 @@ def _save(folder: Path, model: Classic, precision: type[np.floating] = np.float3
 
 
 def _install(model: Classic, folder: Path) -> None:
-    _save(folder, model, np.float16)
-    CLASSIC.save(folder / "tuning")
-    assemble(folder)
+    with revising(folder) as draft:
+        _save(draft, model, np.float16)
+        CLASSIC.save(draft / "tuning")
+        assemble(draft)
 
 
 def _error_rate(model: Classic, dev: Sequence[Utterance], folder: Path) -> float:

@@ -6,15 +6,20 @@ from pathlib import Path
 
 import numpy as np
 
-from asrhmm.audio.files import read_audio
+from asrhmm.audio.files import AudioFile, read_audio
 from asrhmm.audio.samples import SAMPLE_RATE
 from asrhmm.errors import InputError
 
 _VOICES = dict.fromkeys(("high", "f", "female", "女"), "high")
 _VOICES |= dict.fromkeys(("low", "m", "male", "男"), "low")
 _OVERSHOOT = 0.5  # seconds by which a segment may outlast its recording, as in Kaldi
-# Segments of one recording are listed together, and it should be decoded once for them all.
-_read_recording = lru_cache(maxsize=1)(read_audio)
+
+
+@lru_cache(maxsize=1)
+def _read_recording(path: Path, channel: int | None) -> tuple[np.ndarray, str | None]:
+    """Segments of one recording are listed together, and it should be decoded once for them all."""
+    file = AudioFile(path)
+    return read_audio(file, channel=channel), file.warning
 
 
 @dataclass(frozen=True, slots=True)
@@ -31,7 +36,9 @@ class Utterance:
         """The utterance's 16 kHz mono samples, or an InputError."""
         if self.start == 0 and self.end is None:
             return read_audio(self.path, channel=self.channel)
-        recording = _read_recording(self.path, channel=self.channel)
+        recording, warning = _read_recording(self.path, self.channel)
+        if warning:
+            raise InputError(f"{self.path}: {warning}")
         duration = len(recording) / SAMPLE_RATE
         end = duration if self.end is None else self.end
         samples = recording[round(self.start * SAMPLE_RATE) : round(end * SAMPLE_RATE)]

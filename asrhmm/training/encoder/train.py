@@ -5,7 +5,7 @@ started again ends with the same weights.
 """
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -16,7 +16,9 @@ from torch.utils.data import DataLoader
 
 from asrhmm.acoustic.transforms.causal import CLOSING_SILENCE, POSITIONS, STRIDE
 from asrhmm.audio.features import FRAME_SHIFT
+from asrhmm.drafts import revising
 from asrhmm.errors import InputError
+from asrhmm.training.assemble import assemble
 from asrhmm.training.checkpoints import (
     Progress,
     check_output,
@@ -59,8 +61,9 @@ def train(
     *,
     dev: Sequence[Utterance] = (),
     jobs: int = 1,
+    complete: Callable[[Path], object] = assemble,
 ) -> Iterator[Progress]:
-    """Yield at the start and after each pool, and at the end write output/transform."""
+    """Yield at the start and after each pool, and at the end export and `complete` the model."""
     checkpoint = output / "checkpoint"
     check_output(output, checkpoint.name)
     trainer = Trainer(recipe, jobs)
@@ -88,7 +91,9 @@ def train(
         error = trainer.phone_error(dev_clips) if tenth_ended else None
         loss = sum(losses) / len(losses) if losses else None
         yield Progress(index + 1, len(pools), loss, error, pool.problems)
-    export(trainer.blended(), output / "transform")
+    with revising(output) as draft:
+        export(trainer.blended(), draft / "transform")
+        complete(draft)
 
 
 class Trainer:

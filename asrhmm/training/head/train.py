@@ -6,7 +6,7 @@ in a checkpoint.
 """
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -18,8 +18,9 @@ from torch.nn.utils.rnn import pad_sequence
 from asrhmm import storage
 from asrhmm.acoustic.transforms.frozen import FrozenEncoder
 from asrhmm.audio.samples import SAMPLE_RATE
+from asrhmm.drafts import revising
 from asrhmm.errors import InputError
-from asrhmm.training.assemble import copy_acoustic_model
+from asrhmm.training.assemble import assemble, copy_acoustic_model
 from asrhmm.training.checkpoints import (
     Progress,
     check_output,
@@ -66,8 +67,9 @@ def train(
     *,
     dev: Sequence[Utterance] = (),
     jobs: int = 1,
+    complete: Callable[[Path], object] = assemble,
 ) -> Iterator[Progress]:
-    """Yield after each lot and each epoch, and at the end write the acoustic model to `output`."""
+    """Yield after each lot and each epoch, and at the end export and `complete` the model."""
     check_output(output, "encoded")
     if recipe.width and recipe.keep:
         raise InputError("a new head starts from random weights, so no share of them can be kept")
@@ -100,8 +102,10 @@ def train(
         save_checkpoint(checkpoint, run, epoch + 1, trainer.head, trainer.optimizer)
         yield Progress(epoch + 1, epochs, loss, trainer.phone_error(dev_windows), [], "epochs")
     head = trainer.blended(recover(start / "transform"))
-    copy_acoustic_model(start, output)
-    export(head, output / "transform", encoder.window_frames)
+    with revising(output) as draft:
+        copy_acoustic_model(start, draft)
+        export(head, draft / "transform", encoder.window_frames)
+        complete(draft)
 
 
 def _seconds(utterances: Sequence[Utterance]) -> float:
