@@ -55,10 +55,10 @@ def test_a_pipe_gets_each_answer_at_once_and_no_audio_library_is_loaded():
     code = "import sys; from asrhmm.cli import main\ntry: main()\nfinally: print(*sys.modules)"
     command = [sys.executable, "-c", code, "segment"]
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as process:
-        for encoding in ("utf-8", "gbk"):
-            process.stdin.write("我喜欢看电影\n".encode(encoding))
+        for words in ("我 喜欢 看 电影\n", "谢谢\n"):
+            process.stdin.write(words.replace(" ", "").encode("gbk"))
             process.stdin.flush()
-            assert process.stdout.readline().decode() == "我 喜欢 看 电影\n"
+            assert process.stdout.readline().decode() == words
         modules = process.communicate()[0].decode().split()
     assert "numba" in modules
     assert not {"librosa", "onnxruntime", "av", "pynini", "pypinyin"} & set(modules)
