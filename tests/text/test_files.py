@@ -1,10 +1,12 @@
 import gzip
+import sys
+from types import SimpleNamespace
 
 import pytest
 
 from asrhmm.errors import InputError
 from asrhmm.text.user_words import UserWord, read_user_words
-from asrhmm.textfiles import decode, read_lines
+from asrhmm.textfiles import decode, read_blocks, read_lines
 
 
 @pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gbk", "utf-16"])
@@ -61,7 +63,8 @@ def test_unreadable_files_are_named(tmp_path, name):
         ("iPhone 15 100 nz", UserWord("iPhone 15", 100, "nz")),
         ("deep mind 3 n", UserWord("deep mind", 3, "n")),
         ("Python n 5", UserWord("Python", 5, "n")),
-        *((word, UserWord(word)) for word in ("1,000", "1,000元", "你好，小智", "小爱 同学", ",")),
+        *((word, UserWord(word)) for word in ("1,000", "1,000元", "公里/小时", "word count", ",")),
+        ("小爱 同学 1", UserWord("小爱 同学", 1)),
         ("一不做，二不休，三 7", UserWord("一不做，二不休，三", 7)),
         ("李铭 nr li3 ming2", UserWord("李铭", None, "nr", ("li3", "ming2"))),
         ("桌子 zhuōzi", UserWord("桌子", None, None, ("zhuo1", "zi5"))),
@@ -76,12 +79,103 @@ def test_word_list_lines(line, entry):
     ("line", "message"),
     [
         ("李铭 li ming", "'li ming' is not"),
-        ("词语\t词频", "'词频' is not"),
+        ("云计算\t词频", "'词频' is not"),
         ("云计算\t1,200\tn", "'1 200 n' is not"),
         ("云计算、区块链", ".*one word a line"),
-        ("云计算 区块链 大数据", ".*one word a line"),
+        *((f"张三{sign}李四", ".*one word a line") for sign in " \u3000,，;；|"),
+        *((line, ".*one word a line") for line in ("Tom,Jerry", "iPad、iPod", "1. 张三", "- 张三")),
+        *((line, ".*start a heading with") for line in ("人名：", "【人名】")),
+        ("words.txt", ".*a file's name alone"),
     ],
 )
 def test_a_bad_word_list_line_is_named(line, message):
     with pytest.raises(InputError, match=f"words:2: {message}"):
         read_user_words(["好", line])
+
+
+@pytest.mark.parametrize(
+    "top",
+    [
+        ["sep=,"],
+        ["```csv"],
+        ['"sep=;",,'],
+        ["词语,词频,词性"],
+        ["word\tfreq\ttag"],
+        ["sep=,", "公司 用语,,", ",,", "# 导出", '"词语","词频","词性"'],
+    ],
+)
+def test_what_stands_above_a_table_is_no_word(top):
+    assert read_user_words([*top, "云计算,5,n"]) == [UserWord("云计算", 5, "n")]
+
+
+@pytest.mark.parametrize(
+    "lines", [["Sales report,,", ",,", "云计算,5,n", "李铭,2,nr"], ["客户名单", "", "张三"]]
+)
+def test_a_title_without_a_header_is_refused(lines):
+    with pytest.raises(InputError, match=r"words:1: .* looks like a title"):
+        read_user_words(lines)
+
+
+def test_a_word_above_a_blank_line_is_no_title():
+    assert read_user_words(["张三", "", "李四", "王五 3"])[0] == UserWord("张三")
+
+
+@pytest.fixture
+def pipe(monkeypatch):
+    """Makes standard input deliver these chunks, and gives the list of those still unread."""
+
+    def fill(*chunks):
+        unread = list(chunks)
+        buffer = SimpleNamespace(read1=lambda size: unread.pop(0) if unread else b"")
+        monkeypatch.setattr(sys, "stdin", SimpleNamespace(buffer=buffer))
+        return unread
+
+    return fill
+
+
+def test_a_pipe_keeps_the_encoding_that_its_first_chinese_shows(pipe):
+    lines = ["hello\n", "我喜欢看电影\n", "谢谢\n"]
+    pipe(*(line.encode("gbk") for line in lines))
+    assert list(read_blocks(None)) == lines
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "gb18030", "utf-16"])
+@pytest.mark.parametrize("size", [1, 5])
+def test_a_pipe_may_be_split_anywhere(pipe, encoding, size):
+    data = "a\r\n我喜欢𠮷上\r\n\r\n谢谢\r好".encode(encoding)
+    pipe(*(data[start : start + size] for start in range(0, len(data), size)))
+    assert "".join(read_blocks(None)) == "a\n我喜欢𠮷上\n\n谢谢\n好\n"
+
+
+@pytest.mark.parametrize(
+    ("line", "encoding"), [("你\0好\n", "utf-8"), ("a\0\n", "utf-8"), ("你好\n", "utf-16")]
+)
+def test_a_line_with_a_nul_comes_before_more_is_read(pipe, line, encoding):
+    unread = pipe(line.encode(encoding), b"more")
+    assert (next(read_blocks(None)), unread) == (line, [b"more"])
+
+
+def test_a_pipe_that_changes_encoding_names_the_line(pipe):
+    pipe("你好\n".encode(), "ok\n我喜欢\n".encode("gbk"))
+    with pytest.raises(InputError, match="standard input, line 3: not valid UTF-8"):
+        list(read_blocks(None))
+
+
+@pytest.mark.parametrize("length", range(2, 12))
+def test_utf8_that_lost_a_byte_is_never_read_as_gbk(length):
+    data = "我喜欢看电影今天天气好"[:length].encode()
+    for damaged in (data[:-1], data[:-1] + b"\n", data[1:] + "，你好".encode()):
+        with pytest.raises(InputError, match="text, line 1: not valid"):
+            decode(damaged, "text")
+
+
+@pytest.mark.parametrize("encoding", ["gbk", "utf-16"])
+def test_other_encodings_that_are_cut_short(encoding):
+    with pytest.raises(InputError, match=r"line 2: .* cut short"):
+        decode("你好\n我喜欢看电影".encode(encoding)[:-1], "text")
+
+
+@pytest.mark.parametrize("encoding", ["klingon", "hex"])
+def test_a_name_that_is_no_text_encoding(encoding):
+    with pytest.raises(InputError, match=encoding):
+        decode(b"abcd", "text", encoding)
