@@ -5,6 +5,7 @@ about the time that the largest allowed one takes. graph/slots.py describes the 
 """
 
 import heapq
+from collections.abc import Iterator
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 
@@ -18,6 +19,7 @@ MOST_STEPS = 1_000_000  # about 80,000 phrases of eight characters
 START, END = 0, 1
 
 Arc = tuple[int, float, int]  # a label, a cost in nats and the next state
+_Parts = Iterator["_Parts"]  # work that yields the parts to be done before it goes on
 
 
 @dataclass(frozen=True)
@@ -34,11 +36,15 @@ def unfold(module: Module) -> Acceptor:
     if not module.document.public:
         raise InputError(f"{module.source}: no rule is marked public")
     builder = _Builder(module.source)
-    try:
-        for rule in module.document.public:
-            builder.add_rule(module, rule, START, END)
-    except RecursionError:
-        raise InputError(f"{module.source}: rules or brackets are nested too deeply") from None
+    # Rules may nest deeper than Python's stack allows, so the parts wait on a stack of our own.
+    stack: list[_Parts] = [
+        (builder.add_rule(module, r, START, END) for r in module.document.public)
+    ]
+    while stack:
+        if part := next(stack[-1], None):
+            stack.append(part)
+        else:
+            stack.pop()
     return builder.finish()
 
 
@@ -56,16 +62,16 @@ class _Builder:
         self._open_rules: set[tuple[Module, str]] = set()
         self._wordings: dict[str, list[str]] = {}
 
-    def add_rule(self, module: Module, rule: str, start: int, end: int) -> None:
+    def add_rule(self, module: Module, rule: str, start: int, end: int) -> _Parts:
         """Uses of a rule that end at the same state share it, which also closes right recursion."""
         if (module, rule, end) not in self._entries:
             entry = self._entries[module, rule, end] = self._state()
             self._open_rules.add((module, rule))
-            self._add(module, module.document.rules[rule], entry, end)
+            yield self._add(module, module.document.rules[rule], entry, end)
             self._open_rules.remove((module, rule))
         self._epsilon(start, self._entries[module, rule, end])
 
-    def _add(self, module: Module, expansion: Expansion, start: int, end: int) -> None:
+    def _add(self, module: Module, expansion: Expansion, start: int, end: int) -> _Parts:
         self._count(1)
         match expansion:
             case Word():
@@ -74,28 +80,28 @@ class _Builder:
                 self._epsilon(start, end)
             case Series((*items, last)):
                 for item in items:
-                    self._add(module, item, start, start := self._state())
-                self._add(module, last, start, end)
+                    yield self._add(module, item, start, start := self._state())
+                yield self._add(module, last, start, end)
             case Choice(options):
                 for cost, item in options:
                     if cost:
                         self._epsilon(start, weighted := self._state(), cost)
-                    self._add(module, item, weighted if cost else start, end)
+                    yield self._add(module, item, weighted if cost else start, end)
             case Reference(name, line):
                 rule = module.links[name]
                 if rule in self._open_rules and (*rule, end) not in self._entries:
                     cause = f"<{name}> refers to itself other than at its very end; use + or *"
                     raise module.error(line, cause)
-                self.add_rule(*rule, start, end)
+                yield self.add_rule(*rule, start, end)
             case Repeated(item):
                 first, last_state = self._state(), self._state()
-                self._add(module, item, first, last_state)
+                yield self._add(module, item, first, last_state)
                 for source, target in ((start, first), (last_state, first), (last_state, end)):
                     self._epsilon(source, target)
             case Tagged(item, tag):
                 first, last_state = self._state(), self._state()
                 self._mark(start, TAG_START, first)
-                self._add(module, item, first, last_state)
+                yield self._add(module, item, first, last_state)
                 self._mark(last_state, TAG_END + tag, end)
                 self._tag_ends[last_state] = module, expansion
 

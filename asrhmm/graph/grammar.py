@@ -67,10 +67,10 @@ def read_grammar(source: GrammarSource) -> Grammar:
     if isinstance(source, rules.WordLoop):
         return Grammar([source.module("phrase list")])
     if not isinstance(source, str | os.PathLike):
-        return Grammar([rules.phrase_list(source, "phrase list")])
-    path, bundled = Path(source), {path.stem: path for path in rules.BUNDLED.glob("*.jsgf")}
+        return Grammar([rules.checked_phrases(source, "phrase list")])
+    path, bundled = Path(source), rules.bundled()
     if not path.exists() or path.is_dir():
         if str(source) not in bundled:
-            raise InputError(f"{source}: no such file, nor one of {', '.join(sorted(bundled))}")
+            raise InputError(f"{source}: no such file, nor one of {', '.join(bundled)}")
         path = bundled[str(source)]
     return Grammar(rules.load(path))

@@ -4,6 +4,7 @@ Beyond the specification, the header and the grammar's name may be left out, and
 full-width, as a Chinese keyboard types them.
 """
 
+import contextlib
 import math
 import re
 import unicodedata
@@ -14,6 +15,7 @@ from typing import Any
 import lark
 
 from asrhmm.errors import InputError
+from asrhmm.text.spoken import HAN
 
 _SYNTAX = r"""
     start: HEADER? name? (imported | rule)*
@@ -46,6 +48,8 @@ _SYNTAX = r"""
 _BETWEEN_MARKS = re.compile("[^，？！：℃]+")  # those are no syntax, and stay as they were written
 # In a word these would be passed over or expected in speech, which would change the rule.
 _STRAY_SIGN = re.compile("[【】〔〕〈〉丨│¦]|^#")
+_DECLARATION = re.compile(rb"(?i)\s*#JSGF[ \t]+V?[\d.]+[ \t]+([\w.-]+)")
+_CHINESE = re.compile(f"(?is)\\s*#JSGF.*?[{HAN}]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -98,6 +102,20 @@ class Document:
     public: list[str] = field(default_factory=list)
     imports: list[Reference] = field(default_factory=list)
     references: list[Reference] = field(default_factory=list)
+
+
+def declared_encoding(data: bytes) -> str | None:
+    """The encoding that the header of a file names, if the file is Chinese text in it.
+
+    Editors leave the header as it is when they save in another encoding. Chinese UTF-8 can pass
+    for GBK or Big5, so a file that is valid UTF-8 with Chinese in it overrules its header.
+    """
+    if declaration := _DECLARATION.match(data):
+        for encoding in ("utf-8", declaration[1].decode()):
+            with contextlib.suppress(UnicodeError, LookupError):
+                if _CHINESE.match(data.decode(encoding)):
+                    return encoding
+    return None
 
 
 def parse(text: str, source: str) -> Document:

@@ -1,14 +1,16 @@
 """A grammar's files, read and linked: every reference is tied to the rule that it means."""
 
+import os
 import re
-from collections.abc import Iterable
+from collections import deque
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from asrhmm.errors import InputError
 from asrhmm.graph import jsgf
 from asrhmm.graph.jsgf import Choice, Document, Reference, Repeated, Series, Word
-from asrhmm.textfiles import read_text
+from asrhmm.textfiles import SEPARATOR_ROW, read_text
 
 _PACKAGE = Path(__file__).parents[1]
 # The wheel carries the repository's grammars/ inside the package.
@@ -22,6 +24,8 @@ _LOOKS_LIKE_JSGF = re.compile(
     r"^[ \t]*#JSGF|[<＜][^<>＜\s]+[>＞]\s*[=＝]", re.IGNORECASE | re.MULTILINE
 )
 _NOT_A_PHRASE = re.compile(r"[|｜\t]|^\d+[.、)）](?!\d)")  # choices, columns, a numbered list
+_NO_PHRASE = re.compile(rf"#|//|{SEPARATOR_ROW}")
+_FILE_NAME = re.compile(r"(?i).\.(jsgf|gram|txt|csv|tsv)$")
 
 
 @dataclass(eq=False)
@@ -65,34 +69,52 @@ class WordLoop:
 def load(path: Path) -> list[Module]:
     """The file's module, and then all that it imports."""
     modules: dict[Path, Module] = {}
-    _load(path, modules)
+    unlinked: deque[tuple[Module, Path]] = deque()  # a chain of imports may be of any length
+
+    def module_at(path: Path) -> Module:
+        key = path.resolve()
+        if key not in modules:
+            modules[key] = _read(path)
+            unlinked.append((modules[key], path))
+        return modules[key]
+
+    module_at(path)
+    while unlinked:
+        _link(*unlinked.popleft(), module_at)
     return list(modules.values())
 
 
-def _load(path: Path, modules: dict[Path, Module]) -> Module:
-    key = path.resolve()
-    if key not in modules:
-        if path.stat().st_size > LARGEST_FILE:
-            raise InputError(f"{path}: a grammar may not be over {LARGEST_FILE >> 20} MB")
-        text = read_text(path)
-        if path.suffix.lower() in _SUFFIXES or _LOOKS_LIKE_JSGF.search(text):
-            modules[key] = Module(str(path), text, jsgf.parse(text, str(path)))
-            _link(modules[key], path, modules)
-        else:
-            modules[key] = _phrase_file(text, str(path))
-    return modules[key]
+def _read(path: Path) -> Module:
+    if path.stat().st_size > LARGEST_FILE:
+        raise InputError(f"{path}: a grammar may not be over {LARGEST_FILE >> 20} MB")
+    text = read_text(path, jsgf.declared_encoding(path.read_bytes()) if path.is_file() else None)
+    if path.suffix.lower() in _SUFFIXES or _LOOKS_LIKE_JSGF.search(text):
+        return Module(str(path), text, jsgf.parse(text, str(path)))
+    lines = map(str.strip, text.split("\n"))
+    return checked_phrases(["" if _NO_PHRASE.match(line) else line for line in lines], str(path))
 
 
-def _phrase_file(text: str, source: str) -> Module:
-    lines = ["" if s.startswith(("#", "//")) else s for s in map(str.strip, text.split("\n"))]
-    module = phrase_list(lines, source)
+def checked_phrases(phrases: Iterable[str], source: str) -> Module:
+    """`phrase_list`, but an entry that was clearly not meant to be spoken is refused."""
+    lines = list(phrases)
+    module = phrase_list(map(str, lines), source)
+    names = bundled()
     for number, line in enumerate(lines, 1):
-        if found := _NOT_A_PHRASE.search(line):
+        text = str(line).strip()
+        if isinstance(line, os.PathLike) or text in names or _FILE_NAME.search(text):
+            cause = "names a grammar; give it alone, or import several into one JSGF file"
+            raise module.error(number, f"{text!r} {cause}")
+        if found := _NOT_A_PHRASE.search(text) or _LOOKS_LIKE_JSGF.search(text):
             raise module.error(number, f"{found[0]!r}: give one phrase a line, and nothing else")
     return module
 
 
-def _link(module: Module, path: Path, modules: dict[Path, Module]) -> None:
+def bundled() -> dict[str, Path]:
+    """The files of the bundled grammars, by name."""
+    return {path.stem: path for path in sorted(BUNDLED.glob("*.jsgf"))}
+
+
+def _link(module: Module, path: Path, module_at: Callable[[Path], Module]) -> None:
     document = module.document
 
     def exports(reference: Reference) -> list[tuple[Module, str]]:
@@ -100,7 +122,7 @@ def _link(module: Module, path: Path, modules: dict[Path, Module]) -> None:
         found = _find(grammar, path, document.name)
         if not found:
             raise module.error(reference.line, f"no {grammar}.jsgf beside it, nor bundled")
-        other = _load(found, modules)
+        other = module_at(found)
         rules = [(other, name) for name in other.document.public if rule in (name, "*")]
         if not rules:
             raise module.error(reference.line, f"{other.source} has no public rule <{rule}>")

@@ -1,6 +1,7 @@
 import math
 import random
 import re
+from pathlib import Path
 
 import pytest
 
@@ -135,9 +136,8 @@ def test_imports(jsgf):
         ("public <a> = 开 | さくら;", "line 2: no Mandarin reading for 'さ'"),
         ("<a> = 开;", "no rule is marked public"),
         ("public <a> = 开 <a>;", "allows nothing"),
-        ("public <a> = " + "(" * 2000 + "开" + ")" * 2000 + ";", "nested too deeply"),
     ],
-    ids=range(20),
+    ids=range(19),
 )
 def test_errors(jsgf, rules, message):
     with pytest.raises(InputError, match=re.escape(message)):
@@ -161,11 +161,13 @@ def test_explosions_are_refused(jsgf, rules, monkeypatch):
 
 def test_phrase_lists(tmp_path):
     path = tmp_path / "LIST.TXT"
-    path.write_bytes("# 注释\r\n// 注释\r\n打开 WiFi。\r\n\r\n打开\r\n拨打110\r\n".encode("gbk"))
+    path.write_bytes(
+        "sep=,\r\n# 注释\r\n// 注释\r\n打开 WiFi。\r\n\r\n打开\r\n拨打110\r\n".encode("gbk")
+    )
     grammar = read_grammar(path)
-    check(grammar, "打开WIFI 打开 拨打幺幺零", "注释 打")
+    check(grammar, "打开WIFI 打开 拨打幺幺零", "注释 打 SEP")
     assert match(grammar, "打开WIFI").words == [("打开", 2), ("WiFi", 4)]
-    check(read_grammar(["<a> = 开 | 关;", "digits"]), "A开关 DIGITS", "开 一")
+    check(read_grammar(["[开] 关+", "DIGITS"]), "开关 DIGITS", "关 一")
     with pytest.raises(InputError, match="allows nothing"):
         _ = read_grammar([]).fst
     with pytest.raises(InputError, match="nor one of datetime, digits, media"):
@@ -182,6 +184,52 @@ def test_a_line_that_is_more_than_a_phrase_is_refused(tmp_path, line):
 def test_a_header_may_lack_its_semicolon_and_words_keep_their_signs(tmp_path):
     (tmp_path / "a.jsgf").write_text("#JSGF V1.0\npublic <a> = 好，26℃；", "utf-8")
     assert match(read_grammar(tmp_path / "a.jsgf"), "好二十六摄氏度").words == [("好，26℃", 7)]
+
+
+@pytest.mark.parametrize("name", ["media", "orders.jsgf", "list.txt", Path("orders")])
+def test_a_grammar_in_a_list_of_phrases_is_refused(name):
+    with pytest.raises(InputError, match=f"line 2: '{name}' names a grammar"):
+        read_grammar(["你好", name])
+
+
+@pytest.mark.parametrize("phrase", ["打开|关闭", "public <a> = 开;"])
+def test_a_rule_in_a_list_of_phrases_is_refused(phrase):
+    with pytest.raises(InputError, match="one phrase a line"):
+        read_grammar([phrase])
+
+
+@pytest.mark.parametrize(
+    ("declared", "saved", "word"),
+    [
+        ("Big5", "big5", "開燈"),
+        ("GBK", "gbk", "谢谢"),  # also valid UTF-8
+        ("GB2312", "gbk", "朱镕基"),  # not in GB2312
+        ("GBK", "utf-8", "开灯"),  # also valid GBK
+        ("GBK", "utf-16", "开灯"),
+        ("UTF-8", "gbk", "开灯"),
+        ("UTF-16", "gbk", "开灯"),
+        ("ISO8859-1", "gbk", "开灯"),
+        ("zh-CN", "gbk", "开灯"),
+    ],
+)
+def test_a_headers_encoding_counts_unless_the_file_is_in_another(tmp_path, declared, saved, word):
+    path = tmp_path / "a.jsgf"
+    path.write_text(f"#JSGF V1.0 {declared};\npublic <a> = 好 {{{word}}};", saved)
+    assert match(read_grammar(path), "好").slots == {word: "好"}
+
+
+def test_imports_and_brackets_nest_to_any_depth(tmp_path, jsgf):
+    for n in range(1200):
+        rules = f"import <g{n + 1}.*>; public <r{n}> = <r{n + 1}>;"
+        (tmp_path / f"g{n}.jsgf").write_text(rules)
+    (tmp_path / "g1200.jsgf").write_text("public <r1200> = 开;", "utf-8")
+    check(read_grammar(tmp_path / "g0.jsgf"), "开", "关")
+    check(jsgf("public <a> = " + "(" * 2000 + "开" + ")" * 2000 + ";"), "开", "关")
+
+
+def test_files_may_import_each_other(tmp_path, jsgf):
+    (tmp_path / "other.jsgf").write_text("import <main.a>; public <b> = 右 [<a>];", "utf-8")
+    check(jsgf("import <other.b>; public <a> = 左 <b>;"), "左右 左右左右", "左右左")
 
 
 BUNDLED = {
