@@ -74,7 +74,9 @@ def test_thchs30(tmp_path):
     files = {"train/A11_0.wav.trn": "../data/A11_0.wav.trn\n"}
     for name, split in (("A11_0", "train"), ("D4_750", "test")):
         files[f"data/{name}.wav"] = files[f"{split}/{name}.wav"] = ""
-        files[f"data/{name}.wav.trn"] = "你好 世界\nni3 hao3 shi4 jie4\nn i3 h ao3 sh ix4 j ie4\n"
+        files[f"data/{name}.wav.trn"] = (
+            "你好 l = 世界 l =\nni3 hao3 shi4 jie4\nn i3 h ao3 sh ix4 j ie4\n"
+        )
     build(tmp_path / "data_thchs30", files)
     assert summary(read_corpus(tmp_path)) == [("A11_0.wav", "你好世界", "A11", "")]
     (tmp_path / "data_thchs30/dev").mkdir()

@@ -12,6 +12,8 @@ from asrhmm.errors import InputError
 from asrhmm.textfiles import read_text
 from asrhmm.training.corpora.corpus import Entry, Skipped, Utterance
 
+_MARK = " l ="  # among the words of some transcripts; it is not spoken
+
 
 def matches(root: Path) -> bool:
     return any(root.glob("data/*.wav.trn"))
@@ -24,7 +26,7 @@ def read(root: Path, split: str) -> Iterator[Entry]:
     for link in links:
         clip = root / "data" / link.name
         try:
-            words = read_text(f"{clip}.trn").partition("\n")[0]
+            words = read_text(f"{clip}.trn").partition("\n")[0].replace(_MARK, "")
         except InputError:
             yield Skipped(str(clip), "no readable transcript")
         else:
