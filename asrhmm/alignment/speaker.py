@@ -19,6 +19,38 @@ _LONGEST_EXAMPLE = 40  # seconds; the cost of aligning one grows with its square
 _PADDING = 0.15
 
 
+class Adaptation:
+    """One speaker's examples, gathered clip by clip."""
+
+    def __init__(self, recognizer: Recognizer) -> None:
+        self._model = recognizer.model
+        self._examples: list[Example] = []
+        self.seconds = 0.0  # of speech gathered
+
+    @property
+    def has_enough(self) -> bool:
+        """Whether more speech would be ignored."""
+        return self.seconds >= MOST_SECONDS
+
+    def add(self, audio: Audio, text: str | None, sample_rate: int | None = None) -> None:
+        """Gather a clip's sentences. If `text` is None or blank, what is heard is taken for it."""
+        for example in _examples(self._model, audio, text and text.strip(), sample_rate):
+            self._examples.append(example)
+            self.seconds += len(example.features) * self._model.tuning.frame_seconds
+            if self.has_enough:
+                break
+
+    def save(self, profile: str | os.PathLike[str]) -> None:
+        """Fit a profile to the examples, and write it."""
+        if self.seconds < FEWEST_SECONDS:
+            raise InputError(
+                f"only {self.seconds:.1f} s of usable speech; adapting needs {FEWEST_SECONDS} s"
+            )
+        acoustic = self._model.acoustic
+        fitted = fit_profile(acoustic.gaussians, acoustic.topology, self._examples)
+        fitted.save(profile, self._model.acoustic_sources)
+
+
 def adapt(
     recognizer: Recognizer,
     clips: Iterable[tuple[Audio, str | None]],
@@ -27,22 +59,25 @@ def adapt(
 ) -> float:
     """Write `profile` from pairs of audio and transcript, and return the seconds of speech used.
 
-    Without a transcript, what the recogniser hears is taken for one.
+    Without a transcript, what the recogniser hears is taken for one. An InputError names the clip
+    that cannot be used.
     """
-    model, seconds = recognizer.model, 0.0
-    examples = []
-    for example in (e for audio, text in clips for e in _examples(model, audio, text, sample_rate)):
-        examples.append(example)
-        seconds += len(example.features) * model.tuning.frame_seconds
-        if seconds >= MOST_SECONDS:
+    adaptation = Adaptation(recognizer)
+    for number, (audio, text) in enumerate(clips, 1):
+        try:
+            adaptation.add(audio, text, sample_rate)
+        except InputError as error:
+            name = audio if isinstance(audio, str | os.PathLike) else f"clip {number}"
+            raise InputError(blame(name, error)) from None
+        if adaptation.has_enough:
             break
-    if seconds < FEWEST_SECONDS:
-        raise InputError(
-            f"only {seconds:.1f} s of usable speech; adapting needs {FEWEST_SECONDS} s"
-        )
-    fitted = fit_profile(model.acoustic.gaussians, model.acoustic.topology, examples)
-    fitted.save(profile, model.acoustic_sources)
-    return seconds
+    adaptation.save(profile)
+    return adaptation.seconds
+
+
+def blame(clip: object, error: InputError) -> str:
+    """The message of `error`, which begins with the clip's name just once."""
+    return f"{clip}: {str(error).removeprefix(f'{clip}: ')}"
 
 
 def _examples(

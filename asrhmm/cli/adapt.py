@@ -1,6 +1,7 @@
 """`asrhmm adapt`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -10,9 +11,13 @@ from asrhmm.cli import report
 from asrhmm.cli.options import Model
 from asrhmm.errors import InputError
 from asrhmm.settings import Decoding
+from asrhmm.textfiles import read_text
 
 if TYPE_CHECKING:
     from asrhmm.recognize.recognizer import Audio
+    from asrhmm.training.corpora import Utterance
+
+    Clip = tuple[Audio, str | None]
 
 
 def adapt(
@@ -29,24 +34,39 @@ def adapt(
     from asrhmm.alignment import speaker
     from asrhmm.audio.samples import SAMPLE_RATE
 
-    clips = (clip for path in paths for clip in _clips(path))
-    seconds = speaker.adapt(Decoding(model).recognizer(), clips, output, SAMPLE_RATE)
-    report(f"learned from {seconds:.0f} s of speech; use it with --profile {output}")
+    adaptation = speaker.Adaptation(Decoding(model).recognizer())
+    for name, read in (clip for path in paths for clip in _clips(path)):
+        try:
+            adaptation.add(*read(), SAMPLE_RATE)
+        except InputError as error:
+            report(f"skipped {speaker.blame(name, error)}")
+        if adaptation.has_enough:
+            break
+    adaptation.save(output)
+    report(f"learned from {adaptation.seconds:.0f} s of speech; use it with --profile {output}")
 
 
-def _clips(path: Path) -> Iterator[tuple["Audio", str | None]]:
+def _clips(path: Path) -> Iterator[tuple[str, Callable[[], "Clip"]]]:
+    """Each clip's name and the way to read it, which may fail for that clip alone."""
     from asrhmm.batch.inputs import find_inputs
-    from asrhmm.textfiles import read_text
     from asrhmm.training.corpora import read_corpus
 
     if path.suffix.lower() in (".tsv", ".csv"):
         corpus = read_corpus(path)
         for skipped in corpus.skipped:
             report(f"skipped {skipped}")
-        yield from ((utterance.read(), utterance.text) for utterance in corpus.utterances)
+        yield from ((str(row.path), partial(_read_row, row)) for row in corpus.utterances)
         return
     for recording in find_inputs([str(path)]):
         if recording.problem:
             raise InputError(f"{recording.path}: {recording.problem}")
-        transcript = Path(recording.path).with_suffix(".txt")
-        yield recording.path, read_text(transcript) if transcript.is_file() else None
+        yield recording.path, partial(_read_recording, recording.path)
+
+
+def _read_row(utterance: "Utterance") -> "Clip":
+    return utterance.read(), utterance.text
+
+
+def _read_recording(path: str) -> "Clip":
+    transcript = Path(path).with_suffix(".txt")
+    return path, read_text(transcript) if transcript.is_file() else None

@@ -1,4 +1,5 @@
 import json
+import shutil
 from itertools import pairwise
 
 import numpy as np
@@ -112,3 +113,21 @@ def test_adapting_needs_speech_and_replaces_only_a_profile(classic, audio, tmp_p
         with pytest.raises(ModelError, match="not a stored profile"):
             asrhmm.adapt(classic, [(audio, None)], precious, 16000)
     assert (tmp_path / "thesis.txt").read_text() == "mine"
+
+
+def test_adapting_names_the_clip_that_it_cannot_use(classic, audio, tmp_path):
+    with pytest.raises(InputError, match="clip 1: the text has nothing that can be spoken"):
+        asrhmm.adapt(classic, [(audio[:16000], "……")], tmp_path / "me", 16000)
+
+
+def test_the_adapt_command_goes_on_past_bad_clips(samples, tmp_path, capsys):
+    texts = {"weather": b"\r\n", "date": b"", "movie": "……".encode(), "hello": b"\xff"}
+    for name, text in texts.items():
+        shutil.copy(samples / f"{name}.wav", tmp_path)
+        (tmp_path / f"{name}.txt").write_bytes(text)
+    with pytest.raises(SystemExit) as stop:
+        run(["adapt", str(tmp_path), "--model", "classic", "-o", str(tmp_path / "me")])
+    *_, hello, movie, learned = capsys.readouterr().err.splitlines()
+    assert hello.startswith(f"asrhmm: skipped {tmp_path / 'hello.wav'}: {tmp_path / 'hello.txt'}")
+    assert movie.startswith(f"asrhmm: skipped {tmp_path / 'movie.wav'}: the text has nothing")
+    assert (stop.value.code, "learned from" in learned) == (0, True)
