@@ -1,11 +1,16 @@
 """How hot loops are compiled. Every use of numba's cache goes through here."""
 
+import contextlib
+import logging
+import os
+import pickle
 import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
 from numba import njit
+from numba.core import caching
 
 F = TypeVar("F", bound=Callable[..., Any])
 # A kernel's scalars. Their widths matter to numba, and mypy cannot follow them.
@@ -16,6 +21,7 @@ Index: TypeAlias = Any
 _VECTORISABLE = {"reassoc", "contract", "nsz", "arcp"}
 _BARE: dict[str, Any] = {"error_model": "numpy", "_nrt": False}
 _UNWRAPPED: dict[str, Any] = {"no_cpython_wrapper": True, "no_cfunc_wrapper": True}
+_CHECKSUM_MARK = b"crc32:"
 
 
 def compiled(function: F, **options: Any) -> F:
@@ -24,7 +30,13 @@ def compiled(function: F, **options: Any) -> F:
     It names cache files after the function, so a digest in the name retires them on any upgrade.
     """
     function.__qualname__ += f"_{_DIGEST:08x}"
-    return njit(cache=True, nogil=True, **options)(function)
+    try:
+        return njit(cache=True, nogil=True, **options)(function)
+    except RuntimeError:  # numba could write to none of its folders
+        _CacheFile.warn(
+            os.environ.get("NUMBA_CACHE_DIR", str(Path(__file__).parent)), "cannot be written"
+        )
+        return njit(nogil=True, **options)(function)
 
 
 def vectorised(function: F) -> F:
@@ -52,9 +64,58 @@ def spliced(function: F) -> F:
     return compiled(function, inline="always")
 
 
+class _CacheFile(caching.IndexDataCacheFile):
+    """A damaged entry is compiled again, and one that cannot be stored is used all the same.
+
+    numba's own class fails on both, and runs whatever machine code it finds.
+    """
+
+    _has_warned = False
+
+    @classmethod
+    def warn(cls, folder: str, cause: str) -> None:
+        if not cls._has_warned:
+            cls._has_warned = True
+            logging.getLogger(__name__).warning(
+                "asrhmm: %s: %s; compiled code is not kept, so each start is slow."
+                " Make room, or set NUMBA_CACHE_DIR to another folder",
+                *(folder, cause),
+            )
+
+    def save(self, key: Any, data: Any) -> None:
+        try:
+            super().save(key, data)
+        except OSError as error:
+            self.warn(self._cache_path, error.strerror or str(error))
+            with contextlib.suppress(OSError):  # it may now name an older entry's code
+                Path(self._index_path).unlink()
+
+    def _dump(self, obj: Any) -> bytes:
+        """pickle ignores what follows it, so other programs can still read the file."""
+        data = super()._dump(obj)
+        return data + _CHECKSUM_MARK + zlib.crc32(data).to_bytes(4)
+
+    def _load_index(self) -> dict[Any, str]:
+        try:
+            return super()._load_index()
+        except Exception:  # a damaged pickle can raise anything
+            return {}
+
+    def _load_data(self, name: str) -> Any:
+        with contextlib.suppress(Exception):
+            stored = Path(self._data_path(name)).read_bytes()
+            data = stored[:-4].removesuffix(_CHECKSUM_MARK)
+            is_ours = stored[:-4].endswith(_CHECKSUM_MARK)
+            if not is_ours or zlib.crc32(data).to_bytes(4) == stored[-4:]:
+                return pickle.loads(stored)
+        return None
+
+
 def _kernel_digest() -> int:
     sources = (path.read_bytes() for path in sorted(Path(__file__).parent.rglob("*.py")))
     return zlib.crc32(b"".join(source for source in sources if b"asrhmm.compiled" in source))
 
 
 _DIGEST = _kernel_digest()
+# numba has no hook for this, and librosa's kernels share the cache with ours.
+caching.IndexDataCacheFile = _CacheFile  # type: ignore[misc]
