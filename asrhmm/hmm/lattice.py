@@ -6,6 +6,7 @@ n-best then run on the resulting lattice, which may equally come from elsewhere.
 """
 
 import heapq
+import itertools
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -165,22 +166,40 @@ def choice_posteriors(lattice: Lattice, choice_count: int) -> np.ndarray:
 
 
 def ranked_paths(lattice: Lattice) -> Iterator[tuple[float, list[int]]]:
-    """Every path's cost and choices, cheapest first. Each takes time linear in its length."""
+    """Every path's cost and choices, cheapest first. Each takes time linear in the lattice."""
     remaining = _remaining_costs(lattice, False)
-    live = np.flatnonzero(np.isfinite(remaining[lattice.targets]))
+    live = np.isfinite(remaining[lattice.targets])
     sources, targets, choices, costs = (column[live] for column in lattice)
     detours = costs + remaining[targets] - remaining[sources]
-    order = np.lexsort((detours, sources))
-    first = np.searchsorted(sources[order], np.arange(len(remaining))).tolist()
-    detours, targets, choices = (a[order].tolist() for a in (detours, targets, choices))
-    # A waiting path shares `length` choices with an earlier one, takes `arc`, then goes straight.
-    waiting: list[tuple[float, int, int, list[int]]] = [(float(remaining[0]), -1, 0, [])]
-    while waiting:
-        cost, arc, length, earlier = heapq.heappop(waiting)
-        path, node = ([*earlier[:length], choices[arc]], targets[arc]) if arc >= 0 else ([], 0)
+    order = np.argsort(detours, kind="stable").astype(np.int32)
+    nodes, firsts = np.unique(sources[order], return_index=True)
+    straight = np.zeros(len(remaining), np.int32)  # each node's best arc
+    straight[nodes] = order[firsts]
+    sidetracks = np.delete(order, firsts)  # the other arcs, cheapest first
+    # A waiting path follows an `earlier` one, takes one of its `exits`, then goes straight.
+    # Only the cheapest exit that is left of each path waits, which keeps the heap small.
+    waiting: list[tuple[float, int, float, np.ndarray, np.ndarray]] = []
+    serial = itertools.count()
+
+    def offer(cost: float, earlier: np.ndarray, exits: np.ndarray) -> None:
+        if len(exits):
+            entry = cost + float(detours[exits[0]]), next(serial), cost, earlier, exits
+            heapq.heappush(waiting, entry)
+
+    cost, node, path = float(remaining[0]), 0, np.empty(0, np.int32)
+    while True:
+        rest = []
         while node < len(remaining) - 1:
-            for arc in range(first[node] + 1, first[node + 1]):
-                heapq.heappush(waiting, (cost + detours[arc], arc, len(path), path))
-            path.append(choices[first[node]])
-            node = targets[first[node]]
-        yield cost, path
+            rest.append(straight.item(node))
+            node = targets.item(rest[-1])
+        path = np.append(path, np.array(rest, np.int32))
+        yield cost, choices[path].tolist()
+        is_new = np.zeros(len(remaining), bool)
+        is_new[sources[rest]] = True
+        offer(cost, path, sidetracks[is_new[sources[sidetracks]]])
+        if not waiting:
+            return
+        cost, _, earlier_cost, earlier, exits = heapq.heappop(waiting)
+        offer(earlier_cost, earlier, exits[1:])
+        shared = int(np.argmax(sources[earlier] == sources[exits[0]]))
+        path, node = np.append(earlier[:shared], exits[0]), targets.item(exits[0])
