@@ -7,7 +7,7 @@ from typer import Option
 
 from asrhmm.cli import report
 from asrhmm.cli.options import with_decoding_options
-from asrhmm.errors import SetupError
+from asrhmm.errors import missing_extra
 from asrhmm.server.config import MEGABYTE, Config, Limits
 from asrhmm.settings import Decoding
 
@@ -53,7 +53,7 @@ def serve(
     from joblib import cpu_count
 
     if not all(map(find_spec, _EXTRA)):
-        raise SetupError("the server needs its extra: pip install 'asrhmm[server]'")
+        raise missing_extra("server", "the server")
     from asrhmm.server.running import Server
 
     limits = Limits(max_streams, upload_bytes=max_upload_mb * MEGABYTE, idle_seconds=idle_seconds)

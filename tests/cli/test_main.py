@@ -6,6 +6,7 @@ from importlib.metadata import version
 import pytest
 
 from asrhmm import cli, runtime
+from asrhmm.errors import SetupError
 
 ASRHMM = [sys.executable, "-m", "asrhmm"]
 
@@ -71,3 +72,9 @@ def test_numba_gets_a_private_folder_when_nothing_else_can_be_written(tmp_path, 
     usual.chmod(0o777)
     runtime.provide_numba_cache()
     assert os.environ["NUMBA_CACHE_DIR"] != str(usual)
+
+
+def test_a_missing_extra_gives_commands_that_need_no_package_index(monkeypatch):
+    monkeypatch.setitem(sys.modules, "wyoming", None)
+    with pytest.raises(SetupError, match=r"pip install '\.\[server\]'.*\[server\] @ git\+"):
+        cli.run(["serve"])
