@@ -11,6 +11,7 @@ LAYERS = [
     {"drafts"},
     {"storage", "textfiles", "hmm", "audio"},
     {"acoustic", "text"},
+    {"phonetics"},
     {"graph", "jieba"},
     {"decoder"},
     {"recognize"},

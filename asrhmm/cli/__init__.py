@@ -29,6 +29,7 @@ COMMANDS = {
     "train acoustic": "train_acoustic:train_acoustic",
     "train graph": "train_acoustic:train_graph",
     "train encoder": "train_encoder:train_encoder",
+    "train recordings": "train_recordings:train_recordings",
     "evaluate speech": "evaluate_speech:evaluate_speech",
     "evaluate text": "evaluate_text:evaluate_text",
     "export arpa": "train_text:export_arpa",

@@ -11,13 +11,14 @@ from functools import cache, cached_property
 
 import numpy as np
 
-from asrhmm.acoustic.phones import INITIALS, PHONES
+from asrhmm.acoustic.phones import INITIALS, PHONES, TONES
 from asrhmm.decoder.model import Model
 from asrhmm.decoder.rescoring import INITIAL_BITS, OWN_WORD_LABELS, TRIE_EDGE, Trie
 from asrhmm.errors import InputError
 from asrhmm.graph.arrays import SYLLABLE_LABELS, Graph, syllable_number
 from asrhmm.graph.lexicon import Pronunciations, with_variants
 from asrhmm.hmm.ngram import advance
+from asrhmm.phonetics import english
 from asrhmm.text.spoken import MARKS, spoken_form
 from asrhmm.text.user_words import UserWord
 
@@ -32,7 +33,7 @@ _SHORT_LIST = 12
 _READINGS = 3  # kept for each word
 _UNLIKELIEST_READING = 3.0
 
-_Reading = tuple[float, tuple[int, ...]]  # a cost and the syllables' labels
+_Reading = tuple[float, tuple[int, ...]]  # a cost and the syllables' labels; see `_Speller.slots`
 
 
 @dataclass(frozen=True, eq=False)
@@ -47,9 +48,9 @@ class OwnWords:
         return frozenset(self.texts)
 
     @cached_property
-    def english(self) -> dict[str, str]:
+    def in_english(self) -> dict[str, str]:
         """The words in Latin letters, by their lower case."""
-        return {text.lower(): text for text in self.texts if text.isascii() and text[0].isalpha()}
+        return {text.lower(): text for text in self.texts if english.is_english(text)}
 
     @cached_property
     def last_syllables(self) -> np.ndarray:
@@ -81,17 +82,24 @@ def own_words(model: Model, words: Sequence[UserWord]) -> OwnWords:
     entries.sort()
     claims = reversed(entries) if base > deserved or len(words) <= _SHORT_LIST else ()
     by_reading = {labels: number for _, labels, number, _ in claims if labels[1:]}
-    return OwnWords(tuple(word.text for word in words), _trie(model.graph, entries), by_reading)
+    return OwnWords(
+        tuple(word.text for word in words), _trie(model.graph, entries, speller.slots), by_reading
+    )
 
 
 class _Speller:
     def __init__(self, model: Model) -> None:
         self._model = model
+        # A syllable of an English word has several sounds and any tone. It gets a label below 0.
+        self.slots: dict[english.Slot, int] = {}
         self._ways = cache(lambda character, symbol: _labelled(model.readings(character, symbol)))
 
     def read(self, word: UserWord) -> tuple[list[_Reading], int]:
         """A word's likeliest readings, and the language model's state after it."""
         text, variants = self._model.text, self._model.tuning.tone_variants
+        if not word.reading and english.is_english(word.text):
+            ways = english.pronunciations(word.text)
+            return [(cost, tuple(map(self._label, slots))) for cost, slots in ways if slots], 0
         written = word.text if word.text.isalpha() else spoken_form(word.text)
         spoken = "".join(character for character in written if character not in MARKS)
         symbols = text.word_symbols(spoken).tolist()
@@ -109,6 +117,9 @@ class _Speller:
             history = advance(text.ngrams, history, symbol)[1]
         return readings, history
 
+    def _label(self, slot: english.Slot) -> int:
+        return self.slots.setdefault(slot, ~len(self.slots))
+
 
 def _labelled(ways: Pronunciations) -> list[_Reading]:
     best = min(ways.values(), default=0)
@@ -119,21 +130,33 @@ def _labelled(ways: Pronunciations) -> list[_Reading]:
     ]
 
 
-def _trie(graph: Graph, entries: Iterable[tuple[float, tuple[int, ...], int, int]]) -> Trie:
+def _trie(
+    graph: Graph,
+    entries: Iterable[tuple[float, tuple[int, ...], int, int]],
+    slots: Mapping[english.Slot, int],
+) -> Trie:
     """Entries come cheapest first, so a node charges for the cheapest word below it."""
     children: dict[tuple[int, int], int] = {}
     charged = [0.0]
-    edges = []
+    edges: list[tuple[int, int, float, int, int]] = []
+    sounds = {
+        label: [(SYLLABLE_LABELS + syllable_number(s + t), cost) for s, cost in slot for t in TONES]
+        for slot, label in slots.items()
+    }
+
+    def add(node: int, label: int, due: float, written: int, history: int) -> None:
+        for sound, extra in sounds.get(label) or [(label, 0.0)]:
+            edges.append((node, sound, due - charged[node] + extra, written or sound, history))
+
     for cost, labels, number, history in entries:
         node = 0
         for depth, label in enumerate(labels[:-1], 1):
             if (node, label) not in children:
                 children[node, label] = len(charged)
-                due = cost - _DEFERRED / depth
-                edges.append((node, label, due - charged[node], label, -len(charged)))
+                add(node, label, due := cost - _DEFERRED / depth, 0, -len(charged))
                 charged.append(due)
             node = children[node, label]
-        edges.append((node, labels[-1], cost - charged[node], OWN_WORD_LABELS + number, history))
+        add(node, labels[-1], cost, OWN_WORD_LABELS + number, history)
     edges.sort()
     owners, table = [edge[0] for edge in edges], np.array([edge[1:] for edge in edges], TRIE_EDGE)
     offsets = np.searchsorted(owners, np.arange(len(charged) + 1))

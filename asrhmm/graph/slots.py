@@ -11,6 +11,7 @@ markers. These make no sound, and each is one of:
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from asrhmm.phonetics.syllabary import spelling_of
 from asrhmm.text.numerals import write_numerals
 
 FIRST_MARKER = 0x110000
@@ -38,7 +39,8 @@ def interpret(labels: Iterable[int], markers: Sequence[str], *, verbatim: bool =
         marker = markers[label - FIRST_MARKER]
         kind, text = marker[0], marker[1:]
         if kind == WORD_END:
-            words.append((text if text and not verbatim else spoken, len(spoken)))
+            as_written = not verbatim or any(map(spelling_of, spoken))  # English has no other form
+            words.append((text if text and as_written else spoken, len(spoken)))
             spoken = ""
         elif kind == TAG_START:
             tag_starts.append(len(words))
@@ -47,7 +49,7 @@ def interpret(labels: Iterable[int], markers: Sequence[str], *, verbatim: bool =
             span = [word for word, _ in words[tag_starts.pop() :]]
             if assigned or span:
                 values.setdefault(name, []).append(value if assigned else _text(span, verbatim))
-    if spoken:
+    if spoken and not any(map(spelling_of, spoken)):
         words.append((spoken, len(spoken)))
     return Match(words, {name: ",".join(found) for name, found in values.items()})
 

@@ -3,13 +3,18 @@
 import re
 import unicodedata
 from functools import cache
+from itertools import islice, product
 
 import opencc
 
+from asrhmm.phonetics import english
+from asrhmm.phonetics.syllabary import as_character
 from asrhmm.text.spoken import HAN, spell_digits, spell_numerals, spoken_form
 
 _PLAIN = re.compile(f"[{HAN.replace('〇', '')}A-Z]+")
 _CODE = re.compile(r"\w+|[\d-]{7,}")  # may be read digit by digit
+_ENGLISH_WAYS = 24
+_LATIN = re.compile("[A-Za-z]{2,}")
 _ALSO_SAID = [
     (re.compile(pattern), replacement)
     for pattern, replacement in (
@@ -31,8 +36,28 @@ _ALSO_SAID = [
 def wordings(word: str) -> list[str]:
     """Simplified characters and capitals, the commonest way first; [""] for mere punctuation.
 
+    An English word is also given by its sounds, as `syllabary.as_character` writes them.
     A ValueError names a letter that Mandarin has no way to say.
     """
+    return [*_spelled(word), *_sounded(word)]
+
+
+def _sounded(word: str) -> list[str]:
+    """Within Chinese, as in 打开WiFi, the rest is said in its commonest way."""
+    names = _LATIN.findall(word)
+    if not names:
+        return []
+    count = max(round(_ENGLISH_WAYS ** (1 / len(names))), 1)
+    first, *others = (_spelled(rest)[0] for rest in _LATIN.split(word))
+    sounds = (english.likeliest(name, count) for name in names)
+    endings = (
+        ["".join(map(as_character, way)) + rest for way in ways]
+        for ways, rest in zip(sounds, others, strict=True)
+    )
+    return [first + "".join(parts) for parts in islice(product(*endings), 2 * _ENGLISH_WAYS)]
+
+
+def _spelled(word: str) -> list[str]:
     word = _simplifier().convert(word)
     if _PLAIN.fullmatch(word):
         return [word]

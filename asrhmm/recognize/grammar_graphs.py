@@ -5,12 +5,14 @@ import hashlib
 from typing import NamedTuple
 
 from asrhmm import runtime, storage
+from asrhmm.acoustic.phones import TONES
 from asrhmm.decoder.model import Model
 from asrhmm.errors import InputError, ModelError
 from asrhmm.graph.arrays import Graph
 from asrhmm.graph.grammar import Grammar
 from asrhmm.graph.lexicon import Pronunciations
 from asrhmm.graph.slots import FIRST_MARKER
+from asrhmm.phonetics.syllabary import spelling_of
 
 CHARACTER_COST = 1.0  # or a repeating rule would match every noise with another word
 _UNLIKELIEST_READING = 6.0
@@ -50,6 +52,8 @@ def grammar_graph(model: Model, grammar: Grammar) -> GrammarGraph:
 
 def _readings(model: Model, character: str, grammar: Grammar) -> Pronunciations:
     """At any place in a word. The phrase settles a polyphone, so rare readings cost little."""
+    if spelling := spelling_of(character):
+        return {(spelling + tone,): CHARACTER_COST for tone in TONES}
     readings: Pronunciations = {}
     for place in range(len(model.text.places)):
         for way, cost in model.readings(character, model.text.symbol(character, place)).items():

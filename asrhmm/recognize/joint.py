@@ -17,6 +17,7 @@ from scipy.special import expit, logit
 from asrhmm.acoustic.transforms.frozen import FrozenStream, Window
 from asrhmm.decoder.joint.lexicon import MARKS, is_english
 from asrhmm.decoder.joint.timing import Timed
+from asrhmm.decoder.joint.vocabulary import continues
 from asrhmm.decoder.joint.weights import JointWeights
 from asrhmm.decoder.model import Model
 from asrhmm.decoder.own_words import OwnWords
@@ -64,7 +65,7 @@ class JointPass(Pass):
     def _words(self, window: Window, origin: float, drafted: list[Word]) -> list[Word]:
         hotwords = [word for word in drafted if word.text in self._own.written]
         expected = ",".join(
-            dict.fromkeys([*(w.text for w in hotwords), *self._own.english.values()])
+            dict.fromkeys([*(w.text for w in hotwords), *self._own.in_english.values()])
         )
         tokenize = self._search.decoder.tokenize
         context = tokenize(expected and f"{expected}。")[:_HOTWORD_TOKENS] + tokenize(_PROMPT)
@@ -101,7 +102,7 @@ class JointPass(Pass):
     def _segmented(self, pieces: list[Word]) -> list[Word]:
         """Characters are joined into words. English words and hotwords are whole already."""
         words: list[Word] = []
-        spellings = self._own.english
+        spellings = self._own.in_english
         for is_character, group in groupby(
             pieces, lambda p: len(p.text) == 1 and not p.text.isascii()
         ):
@@ -173,6 +174,6 @@ def _with_alternatives(best: Result, draft: Result) -> Result:
 
 
 def _from_whole_character(tokens: list[int], pieces: Sequence[bytes]) -> list[int]:
-    while tokens and pieces[tokens[0]][0] >> 6 == 0b10:  # a continuation byte of UTF-8
+    while tokens and continues(pieces[tokens[0]]):
         tokens = tokens[1:]
     return tokens

@@ -55,7 +55,7 @@ class Spotter:
         starts, ends = (
             np.concatenate([edge[part] for edge in edges]) for part in (np.s_[:-1], np.s_[1:])
         )
-        text = result.text
+        text = "".join(word.text for word in result.words)
         for first in range(len(text)):
             for end in (first + length for length in self._lengths):
                 if end <= len(text) and text[first:end] in self._keywords:

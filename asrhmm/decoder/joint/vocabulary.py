@@ -49,12 +49,20 @@ class Choices(NamedTuple):
     completions: np.ndarray  # (choices, 2): the range of units that its pending bytes may become
 
 
+def continues(piece: bytes) -> bool:
+    """Whether a token starts in the middle of a character."""
+    return b"\x80" <= piece < b"\xc0"
+
+
 class Vocabulary:
     """Tokens that write anything which the lexicon cannot say are never offered."""
 
     def __init__(self, pieces: Sequence[bytes], lexicon: Lexicon) -> None:
-        self._lexicon, self._pieces = lexicon, list(enumerate(pieces))
-        self._continuations = [pair for pair in self._pieces if pair[1][0] >> 6 == 0b10]
+        self._lexicon, self._pieces = (
+            lexicon,
+            [(token, piece) for token, piece in enumerate(pieces) if piece],
+        )
+        self._continuations = [pair for pair in self._pieces if continues(pair[1])]
         self._completions = {b"": (0, 0)}
         for number, code in enumerate(map(str.encode, lexicon.characters)):
             for prefix in (code[:size] for size in range(1, len(code))):

@@ -70,7 +70,7 @@ def train(
     complete: Callable[[Path], object] = assemble,
 ) -> Iterator[Progress]:
     """Yield after each lot and each epoch, and at the end export and `complete` the model."""
-    check_output(output, "encoded")
+    check_output(output, "encoded", "labelled")
     if recipe.width and recipe.keep:
         raise InputError("a new head starts from random weights, so no share of them can be kept")
     start = storage.model_folder(recipe.start)
