@@ -2,7 +2,8 @@
 
 text/numerals.py applies the compiled form: from the start of a word it takes the longest match that
 ends with a word, and among equals the cheapest. So whatever must stay as spoken is matched too, and
-copied. Rebuild the stored form with `python -m asrhmm.graph.numerals`.
+copied. What depends on the rest of the sentence is in text/normalize/ambiguity.py.
+Rebuild the stored form with `python -m asrhmm.graph.numerals`.
 """
 
 import string
@@ -16,34 +17,25 @@ from pynini import Fst, accep, cross, union
 from pynini.lib.pynutil import add_weight, delete, insert
 
 from asrhmm import storage
+from asrhmm.text.normalize.numeral_words import (
+    CLASSIFIERS,
+    COUNTERS,
+    KILO_UNITS,
+    NUMERALS,
+    OPERATORS,
+    PERIODS,
+    PHRASES,
+    PROVINCES,
+    UNITS,
+)
 from asrhmm.text.numerals import BOUNDARY, FOLDER, KIND
-
-# Even a single digit is written in figures before these, but not before a counter: 5公里, 五个.
-UNITS = (
-    "元 块钱 美元 美金 欧元 日元 英镑 港元 港币 毛钱 分钱 公里 米 厘米 毫米 公分 海里 英里 "
-    "英寸 平方米 平方公里 平米 立方米 公顷 公斤 斤 克 毫克 吨 毫升 摄氏度 分钟 秒 秒钟 "
-    "毫秒 小时 岁 周岁 个百分点 伏 赫兹 分贝"
-)
-KILO_UNITS = "千米 千克 千瓦 千卡"
-COUNTERS = "个 年 天 次 人 名 位 岁 度 块 倍 号 日 点 楼 层 年代 世纪"
-PERIODS = "凌晨 清晨 早上 早晨 上午 中午 下午 傍晚 晚上 晚间 夜里 半夜 今晚 明晚 昨晚 今早 明早"
-# Sayings and names that the rules would take for numbers.
-PHRASES = (
-    "七七八八 三三两两 三六九等 九九八十一 三七二十一 一五一十 一点一点 一点一滴 三点一线 两点一线 "
-    "一块一块 一分一秒 一分钱 一元一次 一元二次 二元一次 半斤八两 十万八千里 十万火急 "
-    "十万个为什么 不怕一万 一千零一夜 三十而立 四十不惑 五十步笑百步 三十六计 三百六十行 七十二变 "
-    "十八般 十八罗汉 十二生肖 十二星座 二十四节气 二十四史 十三陵 十二指肠 十四行诗 双十一 双十二 "
-    "十一假期 十一长假 十一黄金周 十一期间 十一国庆 九一八 一二九运动 二二八 "
-    "一二三产业 大年三十 年三十 大一号 小一号 一斤"
-)
 
 
 def build() -> Fst:
     with pynini.default_token_type("utf8"):
         numbers = _Numbers()
-        rewrites = union(
-            _quantities(numbers), _digit_strings(numbers), _dates(numbers), _times(numbers)
-        )
+        kinds = _quantities, _ranges, _compounds, _digit_strings, _dates, _times
+        rewrites = union(*(kind(numbers) for kind in kinds))
         return union(_fixed(numbers), add_weight(rewrites, 1), add_weight(_vague(), 9)).optimize()
 
 
@@ -55,7 +47,7 @@ def save(folder: Path = FOLDER) -> None:
         for a in fst.arcs(s)
     ]
     arrays = {
-        "arcs": np.array(sorted(arcs), np.int32),
+        "arcs": np.array(sorted(arcs), np.int32).T,  # columns compress better than rows
         "final_costs": np.array([float(fst.final(s)) for s in fst.states()], np.float32),
     }
     storage.save(folder, KIND, arrays, start=fst.start())
@@ -127,38 +119,37 @@ class _Numbers:
         self.large = _except(self.whole, self.small | self.digit | accep("十"))
         fraction = cross("点", ".") + self.digit.plus
         self.decimal = ((group | self.digit) + fraction + _any("万 亿 万亿").ques).optimize()
-        # 一百五 is 150.
+        # The last magnitude may go unsaid: 一百五 is 150, and 六千九百八 6980.
+        hundreds = self.small + delete("百") + self.nonzero + insert("0")
+        thousands = self.small + delete("千") + (self.nonzero + insert("00") | hundreds)
+        below_myriad = self.nonzero + insert("000") | thousands | cross("零", "0") + hundreds
         self.clipped = union(
-            self.small + delete("百") + self.nonzero + insert("0"),
-            self.small + delete("千") + self.nonzero + insert("00"),
-            group + delete("万") + self.nonzero + insert("000"),
+            hundreds,
+            thousands,
+            group + delete("万") + below_myriad,
+            group + cross("亿", ".") + self.nonzero + insert("亿"),
         ).optimize()
         self.any = union(self.whole, self.decimal, self.clipped).optimize()
+        self.several = _except(self.any, self.small | self.digit | accep("一点一"))
+        self.percent = union(
+            delete("百分之") + (self.any | cross("百", "100")) + insert("%"),
+            delete("千分之") + self.any + insert("‰"),
+        ).optimize()
 
 
 def _quantities(n: _Numbers) -> Fst:
     number, large, small, digit = _loose(n.any), _loose(n.large), n.small, n.nonzero
     boundary, unit, one = accep(BOUNDARY), _loose(_any(UNITS)), accep("一")
-    several = _loose(_except(n.any, small | n.digit | accep("一点一")))
-    # 一点 is mostly "a little", and a last 一 "one", unless they are inside a word or have a unit.
+    several = _loose(n.several)
+    # 一点 is mostly "a little", unless it is inside a word or has a unit.
     anything = _kept(n.digit | _any("十 百 千 万 亿 两")).star
     safe_decimal = n.decimal | _loose(_except(n.decimal, accep("一点") + anything))
-    safe_clipped = n.clipped | _loose(_except(n.clipped, anything + one))
-    span = _phrase(number, "到 至", number)
-    cents = (
-        _phrase(digit, "毛 角")
-        | _phrase(digit, "毛 角", digit)
-        | _phrase(digit, "毛 角", digit, "分")
-    )
-    share = n.any | cross("百", "100")
-    percent = union(
-        _loose(delete("百分之") + share + insert("%")),
-        _loose(delete("千分之") + n.any + insert("‰")),
-    )
+    dimes = _phrase(small, "毛 角")
+    cents = union(dimes, _phrase(dimes, digit), _phrase(dimes, digit, "分"))
     return union(
         large,
         safe_decimal,
-        safe_clipped,
+        _loose(n.clipped),
         _phrase(several, f"{UNITS} {COUNTERS}"),
         _phrase(large, "多 余", "万 亿"),
         _phrase("第", large),
@@ -169,26 +160,81 @@ def _quantities(n: _Numbers) -> Fst:
         _phrase(small, "块钱 公里 公斤 分钟 小时"),
         _phrase(digit, "号 号线 号楼"),
         _phrase(_loose(_except(digit, one) + digit.ques), "折"),
-        _phrase(span, UNITS + " 度"),
-        _phrase(small, "到 至", several),
-        _phrase(several, "到 至", several),
         _phrase(_loose(n.whole), "比", _loose(n.whole)),
         _phrase(number, "块 元", cents),
         _phrase(number, "块", digit),
+        # 五块一斤 is not 5.1, and 三块五一斤 not 3.51.
+        _phrase(number, "块", _kept(small), CLASSIFIERS),
+        _phrase(number, "块", digit, one, CLASSIFIERS),
         _phrase(_any("一 两") @ small, "米", _loose(digit + digit.ques)),
         _phrase(large, "度", _except(digit, one)),
         _phrase("零下", number),
         _phrase("零下", number, "度 摄氏度"),
         _phrase(_loose(cross("负", "-") + n.any), "度 摄氏度"),
         _loose(cross("负", "-") + n.decimal),
-        (cross("负", "-") + delete(BOUNDARY).ques).ques + percent,
-        _phrase(percent, "到 至", _loose(_except(n.any, one) + insert("%"))),
+        _loose(cross("负", "-").ques + n.percent),
+    ).optimize()
+
+
+def _ranges(n: _Numbers) -> Fst:
+    """Both ends are written alike."""
+    number, several, to = _loose(n.any), _loose(n.several), "到 至"
+    span, cold, degrees = _phrase(number, to, number), _phrase("零下", number), "度 摄氏度"
+    counters = "个 天 次 人 名 位 倍 块 号 楼 层 级 周 分 度 个月 个小时"
+    return union(
+        _phrase(span, UNITS + " 度"),
+        _phrase(n.small | n.digit, to, several),
+        _phrase(several, to, several),
+        _phrase(_loose(n.decimal), to, _except(n.small, accep("一"))),
+        _phrase(_loose(n.percent), to, _loose(_except(n.any, accep("一")) + insert("%"))),
+        _phrase(_loose(n.percent), to, _loose(n.percent)),
+        _phrase(_loose(n.code_digit ** (3, 4)), to, _loose(n.code_digit ** (3, 4))),
+        _phrase(cold, to, number | cold),
+        _phrase(cold | _phrase(cold, degrees), to, number | cold, degrees),
+        _phrase("第", n.nonzero, to, _loose(accep("第").ques + n.large)),
+        *(_phrase(n.small, counter, to, several, counter) for counter in counters.split()),
+    ).optimize()
+
+
+def _compounds(n: _Numbers) -> Fst:
+    """Several numbers that are read as one thing, so that all are written or none."""
+    number, whole = _loose(n.any), _loose(n.whole)
+    # 一天八小时 is a rate.
+    plural = _loose(_except(n.whole, accep("一")))
+    below_60 = _loose(_writing(n.whole, range(60)) | cross("零", "0") + n.nonzero)
+    hours, minutes = _phrase(whole, "小时 个小时"), _phrase(below_60, "分 分钟")
+    seconds = _phrase(below_60 | _loose(n.decimal), "秒")
+    term = accep(BOUNDARY).ques + _phrase(_loose(accep("再").ques + _any(OPERATORS)), number)
+    sum_ = number + term.plus
+    stairs, floor = _phrase(whole, "单元"), _phrase(whole, "楼 层")
+    entrance = union(_phrase(whole, "号楼"), stairs, _phrase(whole, "号楼 栋 幢", stairs))
+    room = _loose(n.code_digit ** (3, 4)) | _phrase(whole, "号 室")
+    return union(
+        sum_,
+        _phrase(sum_, "等于 大于 小于 得 是", _loose(cross("负", "-").ques + n.any)),
+        _phrase(hours, minutes),
+        _phrase(hours, minutes, seconds),
+        _phrase(whole, "分", seconds),
+        _phrase(plural, "分", _loose(_writing(n.whole, range(11, 60)))),
+        _phrase(plural, "分钟", seconds),
+        _phrase(_phrase(whole, "分", seconds) | seconds, _loose(n.digit**2)),  # 九秒五八
+        _phrase(plural, "天", hours),
+        _phrase(plural, "年", _loose(_writing(n.whole, range(10, 12))), "个月"),
+        _phrase(whole, "岁", whole, "个月"),
+        _phrase(whole, "斤", n.nonzero, "两"),
+        _phrase(number, "块 元", "零", n.nonzero, "毛 角 分"),
+        _phrase(whole, "胜", whole, "负 平"),
+        _phrase(whole, "胜", whole, "平", whole, "负"),
+        _phrase(whole, "号楼 栋 幢", stairs),
+        _phrase(entrance, floor),
+        _phrase(entrance | floor | _phrase(entrance, floor), room),
     ).optimize()
 
 
 def _digit_strings(n: _Numbers) -> Fst:
     digit, letter = n.code_digit, _character(string.ascii_uppercase)
     dotted = cross("点", ".") + digit.plus
+    sign = digit | cross("两", "2") | letter
     return union(
         _loose(digit ** (3, ...)),
         _loose((digit | cross("两", "2")) ** (5, ...)),
@@ -197,6 +243,9 @@ def _digit_strings(n: _Numbers) -> Fst:
         _except(digit, accep("一")) + dotted ** (2, ...),  # version 3.2.1
         _phrase(letter.plus, _loose(_except(digit.plus, accep("一")) | n.large)),
         _phrase(_except(n.nonzero, accep("一")), _any("D G K S")),
+        _loose(_character(PROVINCES) + letter + sign ** (5, 6)),  # a number plate
+        _loose(letter.star + (digit.plus + letter.plus).plus + digit ** (2, ...)),
+        _loose(letter.plus + digit ** (2, ...) + (letter.plus + digit.star).plus),
     ).optimize()
 
 
@@ -206,15 +255,20 @@ def _dates(n: _Numbers) -> Fst:
     year = _phrase(_loose(n.digit**4 | _except(n.digit**2, guesses)), "年 年度 年代 年底 年初")
     any_year = _phrase(_loose(n.digit**4 | n.digit**2 | _writing(n.whole, range(1000, 2100))), "年")
     month_number = _loose(_writing(_except(n.whole, accep("两")), range(1, 13)))
-    day = _phrase(_loose(_writing(_except(n.whole, accep("两")), range(1, 32))), "日 号")
+    day_number = _loose(_writing(_except(n.whole, accep("两")), range(1, 32)))
+    day = _phrase(day_number, "日 号")
     month = _phrase(month_number, "月 月份 月初 月底")
-    days = day | _phrase(day, "到 至", day)
+    days = day | _phrase(day | day_number, "到 至", day)
+    born = (_character("零一二五六七八九") + _character("零五")) @ n.digit**2
     dated = union(month, _phrase(month, days), _phrase(month, "到 至", month))
     return union(
         year,
+        _phrase(_loose(n.digit**4), "到 至", year),
+        _phrase(_loose(born), "后"),
         _phrase(_loose(_writing(n.digit**4, range(1900, 2100))), _kept(n.small), "年 个"),
         _phrase(any_year | _loose(_any("今年 去年 明年 每年 同年 次年")), dated),
         _phrase(month, days),
+        _phrase(month | month_number, "到 至", month),
         _phrase(month_number, "月份 月初 月底 月上旬 月中旬 月下旬"),
         _phrase("本月 上月 下月 每月", days),
     ).optimize()
@@ -242,11 +296,14 @@ def _times(n: _Numbers) -> Fst:
         _phrase(PERIODS, time | formal),
         _phrase(_phrase(PERIODS, time) | alone, "到 至", time),
         _phrase("凌晨", _loose(hour), "点"),
+        _phrase(bare, "到 至", alone | _phrase(_loose(_writing(n.whole, range(10, 25))), "点")),
+        _phrase(PERIODS, _loose(hour), "到 至", time),
+        _phrase(_loose(hour), "点", "差 过", _loose(_writing(n.whole, range(1, 31))), "分"),
     ).optimize()
 
 
 def _run(extra: str = "") -> Fst:
-    return _kept(_loose(_character("零一二两三四五六七八九十百千万亿幺" + extra).plus))
+    return _kept(_loose(_character(NUMERALS + extra).plus))
 
 
 def _fixed(n: _Numbers) -> Fst:
@@ -261,6 +318,7 @@ def _fixed(n: _Numbers) -> Fst:
             _phrase(_run(), "月", lunar_day),  # a solar day would have 日 or 号
             _phrase(_loose(_writing(n.whole, range(11, 30))), "大 届"),  # congresses
             _phrase(_loose(_writing(n.whole, range(10, 100))), "年"),  # 道光十一年; 14年 is a date
+            _phrase("一块", n.small, CLASSIFIERS),  # "together", or the price of each
             _phrase("十一 十二 十三 十四 十五 十六", "五"),  # five-year plans
         )
     )
@@ -269,9 +327,12 @@ def _fixed(n: _Numbers) -> Fst:
 def _vague() -> Fst:
     """Runs of numerals that are no one number, and fractions: half rewritten they would mislead."""
     run = _run("几")
+    chain = run + (accep(BOUNDARY).ques + _phrase(f"点 到 至 比 {OPERATORS} 等于", run)).star
     return _kept(
         union(
             run + _any(COUNTERS).ques,
+            chain,
+            _phrase("百分之 千分之 负百分之 零下", chain),
             _phrase("数 好几", run),
             _phrase(run, "分之", run),
             _phrase("百分之", _run("点"), _phrase("几 多") | _phrase("点", "几")),

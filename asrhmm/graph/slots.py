@@ -11,7 +11,7 @@ markers. These make no sound, and each is one of:
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
-from asrhmm.phonetics.syllabary import spelling_of
+from asrhmm.text.normalize.numeral_words import NUMERALS
 from asrhmm.text.numerals import write_numerals
 
 FIRST_MARKER = 0x110000
@@ -57,7 +57,8 @@ def interpret(labels: Iterable[int], markers: Sequence[str], *, verbatim: bool =
 def _text(words: list[str], verbatim: bool) -> str:
     if verbatim:
         return "".join(words)
-    text = "".join(word for word, _ in write_numerals(words))
+    is_number = set("".join(words)) <= set(NUMERALS + "负点")
+    text = "".join(word for word, _ in write_numerals(words, is_number=is_number))
     size = text.removeprefix("负")
     size = _LONE_NUMBERS.get(size, size)
     return "-" * text.startswith("负") + size if size[:1].isdigit() else text

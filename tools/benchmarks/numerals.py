@@ -31,7 +31,8 @@ class Outcome(Enum):
 
 def numerals(data: Path) -> Iterator[Row]:
     outcomes, seconds, total = Counter[Outcome](), 0.0, 0
-    write_numerals([])
+    for sentence in read_corpus(next(data.glob("text/tagged/pd1998-dev.*"))):  # to load the rules
+        write_numerals([spell_numerals(word) for word in sentence.words])
     for sentence in read_corpus(next(data.glob("text/tagged/pd1998-test.*"))):
         printed = [_narrow(word) for word in sentence.words]
         spoken = [spell_numerals(word) for word in printed]
@@ -47,7 +48,7 @@ def numerals(data: Path) -> Iterator[Row]:
     yield "Words", "Outcome", "Count"
     for outcome in Outcome:
         yield *outcome.value, outcomes[outcome]
-    yield "All", "handled per CPU second", f"{total / seconds / 1e6:.1f} million"
+    yield "All", "handled per CPU second", f"{total / seconds / 1e6:.2f} million"
 
 
 def _narrow(word: str) -> str:

@@ -1,0 +1,1 @@
+"""Text normalisation: numerals, and traditional and simplified script."""
