@@ -32,6 +32,7 @@ _HOMES = {
     "entities": "asrhmm.text.default",
     "pinyin": "asrhmm.text.default",
     "from_pinyin": "asrhmm.text.default",
+    "traditional": "asrhmm.text.default",
     "log_likelihood": "asrhmm.text.default",
     "perplexity": "asrhmm.text.default",
     "add_word": "asrhmm.text.default",

@@ -2,16 +2,20 @@
 
 from collections.abc import Iterator, Sequence
 from copy import copy
-from dataclasses import replace
-from functools import cache
-from itertools import accumulate, islice, pairwise
-
-import opencc
+from dataclasses import dataclass, replace
+from itertools import accumulate
 
 from asrhmm.decoder.model import Model
 from asrhmm.recognize.punctuation import Punctuator
 from asrhmm.recognize.results import Alternative, Result, Word
 from asrhmm.text.numerals import write_numerals
+
+
+@dataclass(frozen=True)
+class Numeral(Word):
+    """A word that was put into figures."""
+
+    spoken: str = ""
 
 
 class Writer:
@@ -52,10 +56,7 @@ class Writer:
         return replace(heard, words=words, alternatives=tuple(alternatives))
 
     def _with_numerals(self, words: tuple[Word, ...]) -> tuple[Word, ...]:
-        if self._verbatim:
-            return words
-        breaks = [0, *(index for index, word in enumerate(words[:-1], 1) if word.mark), len(words)]
-        return tuple(word for a, b in pairwise(breaks) for word in _numerals(words[a:b]))
+        return words if self._verbatim else tuple(_numerals(words))
 
     def _tagged(self, words: tuple[Word, ...]) -> tuple[Word, ...]:
         if not self._tags:
@@ -74,23 +75,28 @@ class Writer:
         """Converted as a whole, since 后 and 发 depend on their neighbours."""
         if not self._traditional:
             return words
-        characters = iter(_to_traditional().convert("".join(word.text for word in words)))
-        return tuple(replace(w, text="".join(islice(characters, len(w.text)))) for w in words)
+        text = self._model.analyzer.traditional("".join(word.text + word.mark for word in words))
+        starts = accumulate((len(word.text + word.mark) for word in words), initial=0)
+        return tuple(
+            replace(word, text=text[start : start + len(word.text)])
+            for word, start in zip(words, starts, strict=False)
+        )
 
 
-def _numerals(clause: Sequence[Word]) -> Iterator[Word]:
-    start = 0
-    for text, count in write_numerals([word.text for word in clause]):
-        first, *_ = parts = clause[start : start + count]
+def _numerals(words: Sequence[Word]) -> Iterator[Word]:
+    """The marks go along, since 五、六千 is not read as 五 and then 六千."""
+    texts = [text for word in words for text in (word.text, word.mark) if text]
+    written, start = iter(write_numerals(texts)), 0
+    for text, count in written:
+        first, *_ = parts = words[start : start + count]
         start += count
+        if parts[-1].mark:
+            next(written)
         if text == first.text and count == 1:
             yield first
         else:
             confidence = min(part.confidence for part in parts)
-            yield replace(parts[-1], text=text, start=first.start, confidence=confidence)
-
-
-@cache
-def _to_traditional() -> opencc.OpenCC:
-    """Taiwan's standard characters, one for one. No word is swapped for a regional one."""
-    return opencc.OpenCC("s2tw")
+            spoken = "".join(part.text for part in parts)
+            yield Numeral(
+                text, first.start, parts[-1].end, confidence, parts[-1].mark, spoken=spoken
+            )

@@ -19,13 +19,15 @@ from asrhmm.text.gaps import mark_gaps
 from asrhmm.text.labeller import TRAITS, describe
 from asrhmm.text.lexicon import USE, USED_AS_WORD, Lexicon
 from asrhmm.text.model import TextModel
+from asrhmm.text.normalize.forms import load_forms
+from asrhmm.text.normalize.simplified import Simplifier
 from asrhmm.text.pinyin import Pronouncer, Speller
 from asrhmm.text.place_weights import pad
 from asrhmm.text.placers import NgramPlacer, TextbookPlacer, allowed_places, load_placer
-from asrhmm.text.segmenter import Segmentation, Segmenter, Token, split_at
+from asrhmm.text.segmenter import Segmentation, Segmenter, Token, split_at, split_like
 from asrhmm.text.spacing import space_words
 from asrhmm.text.spoken import split_sentences
-from asrhmm.text.tagger import Entity, EntityFinder, Tagger
+from asrhmm.text.tagger import SPACE_TAG, Entity, EntityFinder, Tagger
 from asrhmm.text.user_words import UserWord, Words, read_user_words
 
 Tones = Literal["marks", "numbers", "none"]
@@ -34,7 +36,6 @@ _TONE_STYLES: dict[str, Callable[[str], str]] = {
     "numbers": str,
     "none": lambda s: s[:-1],
 }
-_SPACE_TAG = "w"
 _SPELLING_PIECE = re.compile(r"(?s).{1,2000}(?:[\n。？！，,.?!]|$)|.{1,2000}\S*\s?")
 
 
@@ -47,7 +48,8 @@ class TextAnalyzer:
     def __init__(self, model: str | os.PathLike[str] = "hybrid", words: Words = ()) -> None:
         self._folder = storage.text_folder(model)
         self._alphabet = Alphabet.load(self._folder)
-        self._segmenter = Segmenter(self._alphabet, load_placer(self._folder))
+        self._simplify = Simplifier(self._alphabet, load_forms(), lambda: self._model).simplify
+        self._segmenter = Segmenter(self._alphabet, load_placer(self._folder), self._simplify)
         self._own = self._segmenter.own_words
         self._has_tagger = (self._folder / "tagger").exists()
         self.has_entities = (self._folder / "entities").exists()
@@ -125,7 +127,7 @@ class TextAnalyzer:
     def tag_words(self, words: Sequence[str]) -> list[str]:
         """The parts of speech of words that are already cut."""
         given = self._given_tags(words)
-        numbers = self._tagger.best_tags(self._describe(words), given)
+        numbers = self._tagger.best_tags(self._describe(self._simplified(words)), given)
         tags = list(map(self._tag_names.__getitem__, numbers[:-1].tolist()))
         for index, tag in given.items():
             tags[index] = tag
@@ -156,8 +158,8 @@ class TextAnalyzer:
         style = _TONE_STYLES[tones]
         out: list[str] = []
         for words in self._words_by_piece(text):
-            tags = self.tag_words(words) if self._has_tagger else [""] * len(words)
-            readings = list(self._pronouncer.read(words, tags, self._alphabet))
+            tags = self._tags_if_any(words)
+            readings = list(self._pronouncer.read(self._simplified(words), tags, self._alphabet))
             own = {index: entry.reading for index, entry in self._entries(words) if entry.reading}
             for index, (word, reading) in enumerate(zip(words, readings, strict=True)):
                 if index in own or all(reading):
@@ -174,6 +176,17 @@ class TextAnalyzer:
         """The likeliest characters for pinyin with tone marks, tone numbers or no tones."""
         return "".join(map(self._speller.spell, _SPELLING_PIECE.findall(pinyin)))
 
+    def traditional(self, text: str) -> str:
+        """`text` in Taiwan's traditional characters, one for one, so the wording is unchanged.
+
+        >>> TextAnalyzer().traditional("头发在发光")
+        '頭髮在發光'
+        """
+        from asrhmm.text.normalize.traditional import load_converter  # OpenCC is slow to import
+
+        convert, pieces = load_converter().convert, self._words_by_piece(text)
+        return "".join(convert(words, self._tags_if_any(words)) for words in pieces)
+
     def log_likelihood(self, text: str) -> float:
         """ln P(text), summed over all segmentations by the forward algorithm.
 
@@ -183,7 +196,7 @@ class TextAnalyzer:
         if not isinstance(placer, TextbookPlacer):
             placer = NgramPlacer(self._model)
         for piece in self._segmenter.pieces("\n".join(split_sentences(text))):
-            codes = code_points(piece)
+            codes = code_points(self._simplify(piece))
             characters = pad(codes, self._alphabet.indices)
             allowed = allowed_places(mark_gaps(codes, self._alphabet.kinds)[0], placer.places)
             paths = placer.lattice(characters, allowed)
@@ -202,6 +215,13 @@ class TextAnalyzer:
     def _words_by_piece(self, text: str) -> Iterator[list[str]]:
         return map(self._segmenter.words, self._segmenter.pieces(text))
 
+    def _simplified(self, words: Sequence[str]) -> Sequence[str]:
+        simplified = self._simplify(text := "".join(words))
+        return words if simplified is text else split_like(simplified, words)
+
+    def _tags_if_any(self, words: Sequence[str]) -> list[str]:
+        return self.tag_words(words) if self._has_tagger else [""] * len(words)
+
     def _describe(self, words: Sequence[str]) -> np.ndarray:
         """The attributes of `words` and of a closing line break."""
         if not all(words):
@@ -215,17 +235,17 @@ class TextAnalyzer:
     def _entries(self, words: Sequence[str]) -> Iterator[tuple[int, UserWord]]:
         """The user's entries among `words`, with their positions."""
         if self._own.added:
-            keys, start = self._own.key("".join(words)), 0
-            for index, word in enumerate(words):
-                if entry := self._own.added.get(keys[start : start + len(word)]):
+            text, added = "".join(words), self._own.added
+            keys = (split_like(self._own.key(t), words) for t in (text, self._simplify(text)))
+            for index, (as_written, simplified) in enumerate(zip(*keys, strict=True)):
+                if entry := added.get(as_written) or added.get(simplified):
                     yield index, entry
-                start += len(word)
 
     def _given_tags(self, words: Sequence[str]) -> dict[int, str]:
         return {index: entry.tag for index, entry in self._entries(words) if entry.tag}
 
     def _find_entities(self, words: Sequence[str]) -> Iterator[tuple[int, int, str]]:
-        attributes, given = self._describe(words), self._given_tags(words)
+        attributes, given = self._describe(self._simplified(words)), self._given_tags(words)
         finder, tags = self._entity_finder, np.zeros(len(attributes), np.int32)
         if self._has_tagger:
             tags = self._tagger.best_tags(attributes, given)
@@ -243,7 +263,7 @@ class TextAnalyzer:
 
     @cached_property
     def _tag_names(self) -> tuple[str, ...]:
-        return (_SPACE_TAG, *self._tagger.labels[1:])
+        return (SPACE_TAG, *self._tagger.labels[1:])
 
     @cached_property
     def _entity_finder(self) -> EntityFinder:

@@ -17,3 +17,4 @@ segment = analyzer.segment
 segmentations = analyzer.segmentations
 tag = analyzer.tag
 tokenize = analyzer.tokenize
+traditional = analyzer.traditional

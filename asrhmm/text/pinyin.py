@@ -9,14 +9,13 @@ from pathlib import Path
 import numpy as np
 
 from asrhmm import storage
-from asrhmm.hmm import lattice
 from asrhmm.text import syllables
 from asrhmm.text.alphabet import Alphabet, code_points
+from asrhmm.text.likeliest import likeliest_choices
 from asrhmm.text.model import TextModel
 
 _LONGEST_PHRASE = 8
 _NAME_TAGS = ("nr", "ns", "nz")
-_BEAM = 9.0
 # Nats for a tone other than the dictionary's: dictionaries and typists disagree on neutral tones.
 _NEUTRAL_MISMATCH, _TONE_MISMATCH = 2.0, 9.0
 _SANDHI = {"yi1": "24", "bu4": "2"}
@@ -37,7 +36,8 @@ class Pronouncer:
         """Each word's syllables, "" for a character that has none."""
         text = "".join(words)
         folded = alphabet.fold(text)
-        usual = [self.syllables[number] for number in self.main[code_points(text)].tolist()]
+        own, simplified = self.main[code_points(text)], self.main[code_points(folded)]
+        usual = [self.syllables[n] for n in np.where(simplified, simplified, own).tolist()]
         stops = np.cumsum([len(word) for word in words]).tolist()
         start = settled = 0
         for index, (stop, tag) in enumerate(zip(stops, tags, strict=True)):
@@ -133,16 +133,11 @@ class Speller:
         return symbols, np.zeros(len(symbols))
 
     def _best(self, steps: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
-        model = self._model
-        steps = [*steps, (np.array([model.end_symbol]), np.zeros(1))]
-        symbols = np.concatenate([step[0] for step in steps]).astype(np.uint16)
-        costs = np.concatenate([step[1] for step in steps]).astype(np.float32)
-        first = np.cumsum([0, *(len(step[0]) for step in steps)])
-        paths = lattice.expand(
-            model.ngrams, model.end_symbol, first, symbols, costs, model.places.follows, beam=_BEAM
-        )
-        paths.costs[paths.choices == len(symbols) - 1] = 0  # the text may stop in mid-sentence
-        return symbols[lattice.best_path(paths)[:-1]]
+        if not steps:
+            return np.zeros(0, np.int64)
+        symbols, costs = map(np.concatenate, zip(*steps, strict=True))
+        counts = np.array([len(step[0]) for step in steps])
+        return symbols[likeliest_choices(self._model, counts, symbols, costs)]
 
 
 def _mismatch(syllable: str, tone: str) -> float:

@@ -2,9 +2,9 @@
 
 import re
 from codecs import utf_32_le_decode, utf_32_le_encode
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from itertools import chain, islice, pairwise
+from itertools import accumulate, chain, islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -48,9 +48,18 @@ def split_at(text: str, ends: np.ndarray) -> list[str]:
     return utf_32_le_decode(out[:size], "surrogatepass")[0].split("\0")
 
 
+def split_like(text: str, words: Iterable[str]) -> list[str]:
+    """`text` in parts as long as `words`."""
+    return [text[a:b] for a, b in pairwise(accumulate(map(len, words), initial=0))]
+
+
 class Segmenter:
-    def __init__(self, alphabet: Alphabet, placer: Placer) -> None:
-        self.alphabet, self.placer = alphabet, placer
+    """`simplify` gives the text that the model is to read in place of one of the same length."""
+
+    def __init__(
+        self, alphabet: Alphabet, placer: Placer, simplify: Callable[[str], str] = str
+    ) -> None:
+        self.alphabet, self.placer, self._simplify = alphabet, placer, simplify
         self.own_words = OwnWords(alphabet)
         self._has_shortcut = isinstance(placer, WeightPlacer)
 
@@ -86,9 +95,11 @@ class Segmenter:
     def _piece_words(self, text: str) -> list[str]:
         if self._has_shortcut and not (self.own_words.added or self.own_words.removed):
             (cut, tables), out = self._shortcut, bytearray(8 * len(text))
-            size = cut(utf_32_le_encode(text, "surrogatepass")[0], out, tables)
+            simplified = self._simplify(text)
+            size = cut(utf_32_le_encode(simplified, "surrogatepass")[0], out, tables)
             if size:
-                return utf_32_le_decode(out[:size], "surrogatepass")[0].split("\0")
+                words = utf_32_le_decode(out[:size], "surrogatepass")[0].split("\0")
+                return words if simplified is text else split_like(text, words)
         return split_at(text, self.ends(text))
 
     def ends(self, piece: str) -> np.ndarray:
@@ -97,11 +108,14 @@ class Segmenter:
 
     def read(self, text: str) -> tuple[np.ndarray, np.ndarray]:
         """The padded characters, and the gaps as spelling and the user's words fix them."""
-        codes = code_points(text)
+        simplified = self._simplify(text)
+        codes = code_points(simplified)
         gaps, has_address = mark_gaps(codes, self.alphabet.kinds)
         for start, end in find_addresses(text) if has_address else ():
             fence(gaps, start, end, BOND)
         self.own_words.impose(codes, gaps)
+        if simplified != text:  # a user's word may be in either script
+            self.own_words.impose(code_points(text), gaps)
         characters = pad(codes, self.alphabet.indices)
         unsettled = bool(self.own_words.removed)
         while unsettled:
@@ -148,10 +162,10 @@ class Segmenter:
 
     def search_tokens(self, text: str, lexicon: Lexicon) -> Iterator[Token]:
         """Each word, after the shorter words inside it: what a search engine should index."""
-        start = 0
+        start, simplified, removed = 0, self._simplify(text), self.own_words.removed
         for word in self.words(text):
             if len(word) > 2:
-                codes, removed = code_points(word), self.own_words.removed
+                codes = code_points(simplified[start : start + len(word)])
                 spans = _inner_words(codes, self.alphabet.indices, self.alphabet.kinds, lexicon)
                 key = self.own_words.key(word) if removed else word
                 for a, b in spans:

@@ -14,6 +14,7 @@ from asrhmm.text.gaps import CHINESE, NUMBER, PERCENT
 from asrhmm.text.labeller import FIRST, SHAPE, TAG, TRAITS, Labeller
 from asrhmm.text.lexicon import USE, USED_AS_WORD
 
+SPACE_TAG = "w"
 ENTITY_TAGS = {"nr": "PER", "ns": "LOC", "nt": "ORG"}
 # After white space and words outside any name come each type's begin, middle, end and single.
 ENTITY_LABELS = ("", "O", *(f"{p}-{kind}" for kind in ENTITY_TAGS.values() for p in "BMES"))
