@@ -15,6 +15,7 @@ from wyoming.ping import Ping, Pong
 
 from asrhmm.errors import AsrhmmError, InputError
 from asrhmm.recognize.results import Result
+from asrhmm.server.assist import command_text
 from asrhmm.server.engine import Engine, LiveStream
 from asrhmm.server.pcm import PcmFormat
 
@@ -49,6 +50,7 @@ class _Client:
     ) -> None:
         self._engine, self._info, self._reader, self._writer = engine, info, reader, writer
         self._options: dict[str, Any] = {}
+        self._names: list[str] = []
         self._stream: LiveStream | None = None
         self._finals: list[Result] = []
 
@@ -88,16 +90,23 @@ class _Client:
             self._stream, self._finals = None, []
         elif AudioStop.is_type(event.type):
             results = self._finals + (await self._stream.finish() if self._stream else [])
-            self._options, self._stream, self._finals = {}, None, []
-            await self._send(Transcript("".join(result.text for result in results)).event())
+            text = await self._engine.chore(self._command, results)
+            self._options, self._names, self._stream, self._finals = {}, [], None, []
+            await self._send(Transcript(text).event())
         elif Transcribe.is_type(event.type):
             lists = (data.get(key) or [] for key in ("transcript_names", "transcript_terms"))
-            names = [name for names in lists for name in self._engine.checked(names)]
-            self._options = self._engine.hints(str(data.get("language")), names)
+            self._names = [name for names in lists for name in self._engine.checked(names)]
+            self._options = self._engine.hints(str(data.get("language")), self._names)
         elif Describe.is_type(event.type):
             await self._send(self._info.event())
         elif Ping.is_type(event.type):
             await self._send(Pong(Ping.from_event(event).text).event())
+
+    def _command(self, results: list[Result]) -> str:
+        words = [word for result in results for word in result.words]
+        if self._options.get("traditional", self._engine.decoding.traditional):
+            return command_text(words, self._names, self._engine.analyzer.traditional)
+        return command_text(words, self._names)
 
     async def _hear(self, event: Event) -> None:
         try:
@@ -106,7 +115,8 @@ class _Client:
             raise InputError(f"audio-chunk lacks {missing}") from None
         format = PcmFormat(chunk.rate, chunk.width, chunk.channels)
         if self._stream is None:
-            self._stream = LiveStream(self._engine, format, partials=False, **self._options)
+            options = self._options | {"traditional": False}  # names are matched first
+            self._stream = LiveStream(self._engine, format, partials=False, **options)
         elif format != self._stream.format:
             raise InputError("the audio's format changed before audio-stop")
         self._finals += await self._stream.accept(chunk.audio)
