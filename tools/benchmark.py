@@ -25,6 +25,7 @@ TABLES = {
     "server": ("server",),
     "text": ("accuracy", "pinyin", "speed", "commands", "options", "learning"),
     "numerals": ("numerals",),
+    "scripts": ("traditional", "simplified"),
     "peers": ("whisper", "kaldi"),
 }
 

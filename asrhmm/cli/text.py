@@ -1,12 +1,16 @@
-"""`asrhmm segment`, `tag`, `entities`, `pinyin` and `perplexity`: a line out for each line in."""
+"""`asrhmm segment`, `tag`, `entities`, `pinyin` and `perplexity`: a line out for each line in.
+
+A long line is analysed and written in pieces, so that its results are never all in memory.
+"""
 
 import json
 import math
 import sys
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from enum import StrEnum
+from itertools import chain, islice
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, BadParameter, Option
 
@@ -16,6 +20,10 @@ from asrhmm.textfiles import read_blocks
 
 if TYPE_CHECKING:
     from asrhmm.text.analyzer import TextAnalyzer
+    from asrhmm.text.segmenter import Token
+    from asrhmm.text.tagger import Entity
+
+_BATCH = 4096  # items written at a time
 
 File = Annotated[Path | None, Argument(help="A text file. Default: standard input.")]
 Encoding = Annotated[
@@ -59,20 +67,30 @@ def segment(
         raise BadParameter("--nbest and --posteriors each stand alone")
     analyzer = open_analyzer(model, words)
 
-    def describe(line: str) -> str:
-        if nbest:
-            return _json(
-                {"words": _solid(cut.words), "probability": float(f"{cut.probability:.4g}")}
-                for cut in analyzer.segmentations(line, nbest)
-            )
-        if posteriors:
-            rows = zip(line, analyzer.posteriors(line).round(4).tolist(), strict=True)
-            return _json({"text": c, **dict(zip(analyzer.places, p, strict=True))} for c, p in rows)
-        tokens = [t for t in analyzer.tokenize(line, search=search) if not t.text.isspace()]
-        return _json(t._asdict() for t in tokens) if offsets else " ".join(t.text for t in tokens)
+    def cuts(line: str) -> Iterator[str]:
+        yield "["
+        for rank, (cut, probability) in enumerate(analyzer.iter_segmentations(line, nbest or 1)):
+            yield ', {"words": ' if rank else '{"words": '
+            yield from _json_array(_solid(cut))
+            yield f', "probability": {float(f"{probability:.4g}")}}}'
+        yield "]"
 
-    if search or offsets or nbest or posteriors:
-        _each_line(file, encoding, describe)
+    def rows(line: str) -> Iterator[dict[str, object]]:
+        for piece in analyzer.pieces(line):
+            for character, row in zip(piece, analyzer.posteriors(piece).round(4), strict=True):
+                yield {"text": character, **dict(zip(analyzer.places, row.tolist(), strict=True))}
+
+    def tokens(line: str) -> Iterator[str]:
+        spans = _spans(analyzer, line, lambda piece: analyzer.tokenize(piece, search=search))
+        solid = (span for span in spans if not span["text"].isspace())
+        return _json_array(solid) if offsets else _spaced(span["text"] for span in solid)
+
+    if nbest:
+        _each_line(file, encoding, cuts)
+    elif posteriors:
+        _each_line(file, encoding, lambda line: _json_array(rows(line)))
+    elif search or offsets:
+        _each_line(file, encoding, tokens)
     else:
         _each_block(file, encoding, analyzer.spaced)
 
@@ -90,7 +108,7 @@ def entities(
 ) -> None:
     """Find the names of people, places and organisations."""
     analyzer = open_analyzer(model, words)
-    _each_line(file, encoding, lambda line: _json(e._asdict() for e in analyzer.entities(line)))
+    _each_line(file, encoding, lambda line: _json_array(_spans(analyzer, line, analyzer.entities)))
 
 
 def pinyin(
@@ -107,20 +125,23 @@ def pinyin(
     """Write characters as pinyin, or pinyin as characters."""
     analyzer = open_analyzer(model, words)
 
-    def read(line: str) -> str:
-        return " ".join(_solid(analyzer.pinyin(line, tones.value)))
+    def read(line: str) -> Iterator[str]:
+        pieces = (analyzer.pinyin(piece, tones.value) for piece in analyzer.pieces(line))
+        return _spaced(_solid(chain.from_iterable(pieces)))
 
-    _each_line(file, encoding, analyzer.from_pinyin if to_characters else read)
+    _each_line(
+        file, encoding, (lambda line: [analyzer.from_pinyin(line)]) if to_characters else read
+    )
 
 
 def perplexity(file: File = None, model: Model = "hybrid", encoding: Encoding = None) -> None:
     """Give each line's log likelihood and its perplexity per character, as JSON."""
     analyzer = open_analyzer(model, None)
 
-    def describe(line: str) -> str:
+    def describe(line: str) -> Iterator[str]:
         total, count = analyzer.log_likelihood(line), len("".join(line.split()))
         value = round(math.exp(-total / count), 2) if count else None
-        return json.dumps(
+        yield json.dumps(
             {"log_likelihood": round(total, 3), "characters": count, "perplexity": value}
         )
 
@@ -135,15 +156,45 @@ def _each_block(
         sys.stdout.flush()  # a program on the other end of a pipe may be waiting for this line
 
 
-def _each_line(file: Path | None, encoding: str | None, work: Callable[[str], str]) -> None:
-    _each_block(
-        file, encoding, lambda block: (work(line) + "\n" for line in block.split("\n")[:-1])
-    )
+def _each_line(
+    file: Path | None, encoding: str | None, work: Callable[[str], Iterable[str]]
+) -> None:
+    def lines(block: str) -> Iterator[str]:
+        for line in block.split("\n")[:-1]:
+            yield from work(line)
+            yield "\n"
+
+    _each_block(file, encoding, lines)
 
 
-def _solid(words: list[str]) -> list[str]:
-    return [word for word in words if not word.isspace()]
+def _spans(
+    analyzer: "TextAnalyzer", line: str, find: Callable[[str], Iterable["Token | Entity"]]
+) -> Iterator[dict[str, Any]]:
+    """What `find` gives for each piece, with offsets from the start of the line."""
+    offset = 0
+    for piece in analyzer.pieces(line):
+        for span in find(piece):
+            yield span._asdict() | {"start": offset + span.start, "end": offset + span.end}
+        offset += len(piece)
 
 
-def _json(items: Iterable[dict[str, object]]) -> str:
-    return json.dumps(list(items), ensure_ascii=False)
+def _solid(words: Iterable[str]) -> Iterator[str]:
+    return (word for word in words if not word.isspace())
+
+
+def _spaced(words: Iterable[str]) -> Iterator[str]:
+    return _joined(words, " ", " ".join)
+
+
+def _json_array(items: Iterable[object]) -> Iterator[str]:
+    yield "["
+    yield from _joined(items, ", ", lambda batch: json.dumps(batch, ensure_ascii=False)[1:-1])
+    yield "]"
+
+
+def _joined(items: Iterable[Any], separator: str, join: Callable[[list], str]) -> Iterator[str]:
+    """The parts of `join(list(items))`, a batch at a time."""
+    items, before = iter(items), ""
+    while batch := list(islice(items, _BATCH)):
+        yield before + join(batch)
+        before = separator

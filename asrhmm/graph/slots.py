@@ -11,6 +11,7 @@ markers. These make no sound, and each is one of:
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
+from asrhmm.phonetics.syllabary import spelling_of
 from asrhmm.text.normalize.numeral_words import NUMERALS
 from asrhmm.text.numerals import write_numerals
 

@@ -19,6 +19,7 @@ from asrhmm.text.gaps import mark_gaps
 from asrhmm.text.labeller import TRAITS, describe
 from asrhmm.text.lexicon import USE, USED_AS_WORD, Lexicon
 from asrhmm.text.model import TextModel
+from asrhmm.text.nbest import ranked_segmentations
 from asrhmm.text.normalize.forms import load_forms
 from asrhmm.text.normalize.simplified import Simplifier
 from asrhmm.text.pinyin import Pronouncer, Speller
@@ -97,7 +98,16 @@ class TextAnalyzer:
 
     def segmentations(self, text: str, count: int = 5) -> list[Segmentation]:
         """The `count` likeliest ways to cut a sentence, best first, with their probabilities."""
-        return self._segmenter.alternatives(text, count)
+        cuts = self.iter_segmentations(text, count)
+        return [Segmentation(list(words), probability) for words, probability in cuts]
+
+    def iter_segmentations(self, text: str, count: int) -> list[tuple[Iterator[str], float]]:
+        """As `segmentations`, but the words are made as they are read, for very long text."""
+        return ranked_segmentations(self._segmenter, text, count)
+
+    def pieces(self, text: str) -> Iterator[str]:
+        """Parts of `text` that can be analysed one at a time. Each ends with a word."""
+        return self._segmenter.pieces(text)
 
     @property
     def places(self) -> tuple[str, ...]:

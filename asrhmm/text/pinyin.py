@@ -4,11 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from asrhmm import storage
+from asrhmm.hmm.windows import search_in_windows
 from asrhmm.text import syllables
 from asrhmm.text.alphabet import Alphabet, code_points
 from asrhmm.text.likeliest import likeliest_choices
@@ -95,6 +97,7 @@ class Speller:
         """What is not pinyin stays as it is, and spaces beside pinyin go."""
         steps: list[tuple[np.ndarray, np.ndarray]] = []
         written: list[str | None] = []  # per step; None where the model chooses
+        fixed = cache(self._fixed)  # one step serves every use of a character
         parts = _PINYIN_RUN.split(pinyin)  # runs of letters at the odd positions
         parsed = [self._parse(part) if index % 2 else None for index, part in enumerate(parts)]
         for index, (part, own) in enumerate(zip(parts, parsed, strict=True)):
@@ -107,9 +110,10 @@ class Speller:
             if any(parsed[index + 1 : index + 2]):
                 part = part.rstrip(" ")
             for character in part:
-                steps.append(self._fixed(character))
+                steps.append(fixed(character))
                 written.append(character)
-        chosen = self._model.alphabet.decode(self._best(steps) // len(self._model.places))
+        symbols = search_in_windows(self._best, steps)
+        chosen = self._model.alphabet.decode(symbols // len(self._model.places))
         return "".join(given or own for given, own in zip(written, chosen, strict=True))
 
     def _parse(self, run: str) -> list[str] | None:
@@ -132,7 +136,7 @@ class Speller:
         symbols = self._model.symbol(character, 0) + np.arange(len(self._model.places))
         return symbols, np.zeros(len(symbols))
 
-    def _best(self, steps: list[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
+    def _best(self, steps: Sequence[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:
         if not steps:
             return np.zeros(0, np.int64)
         symbols, costs = map(np.concatenate, zip(*steps, strict=True))

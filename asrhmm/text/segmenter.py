@@ -4,7 +4,7 @@ import re
 from codecs import utf_32_le_decode, utf_32_le_encode
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
-from itertools import accumulate, chain, islice, pairwise
+from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -133,20 +133,6 @@ class Segmenter:
                 gaps[start + cuts.sum(axis=1).argmax()], found = CUT, True
             start += len(word)
         return found
-
-    def alternatives(self, text: str, count: int) -> list[Segmentation]:
-        """The `count` likeliest ways to cut `text`, best first."""
-        characters, gaps = self.read(text)
-        allowed = allowed_places(gaps, self.placer.places)
-        paths = self.placer.lattice(characters, allowed)
-        ends, total = (
-            self.placer.places.ends_word[np.nonzero(allowed)[1]],
-            lattice.total_cost(paths),
-        )
-        return [
-            Segmentation(split_at(text, ends[path[:-1]]), min(float(np.exp(total - cost)), 1))
-            for cost, path in islice(lattice.ranked_paths(paths), count)
-        ]
 
     def posteriors(self, text: str) -> np.ndarray:
         """(len(text), places): the probability of each place for each character."""

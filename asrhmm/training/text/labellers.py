@@ -61,7 +61,7 @@ def train_tagger(attributes: np.ndarray, tags: np.ndarray, labels: Sequence[str]
     picks += [[(side, _USUAL_TAG), (2 * side, _USUAL_TAG)] for side in (-1, 1)]
     picks += [[(0, column), (0, column + 1)] for column in _list_columns(attributes)]
     follows = np.ones((len(labels), len(labels)), bool)
-    tagger = _train(Tagger, attributes, tags, labels, picks, follows, _TAGGER)
+    tagger = train_labeller(Tagger, attributes, tags, labels, picks, follows, _TAGGER)
     bigrams, trigrams = (_tag_scores(tags, len(labels), order) for order in (2, 3))
     transitions = tagger.transitions + _SECOND_ORDER_WEIGHT * (trigrams - bigrams)
     return Tagger(**vars(tagger) | {"transitions": transitions})
@@ -124,7 +124,9 @@ def train_entity_finder(attributes: np.ndarray, labels: np.ndarray) -> EntityFin
     goes_on = np.array([label[:1] in ("M", "E") for label in ENTITY_LABELS])
     kinds = np.array([label[2:] for label in ENTITY_LABELS])
     follows = np.outer(~is_open, ~goes_on) | np.outer(is_open, goes_on) & (kinds[:, None] == kinds)
-    return _train(EntityFinder, attributes, labels, ENTITY_LABELS, picks, follows, _ENTITIES)
+    return train_labeller(
+        EntityFinder, attributes, labels, ENTITY_LABELS, picks, follows, _ENTITIES
+    )
 
 
 def _list_columns(attributes: np.ndarray) -> range:
@@ -132,7 +134,7 @@ def _list_columns(attributes: np.ndarray) -> range:
     return range(TRAITS + lexicon.FIRST_LIST, attributes.shape[1], 2)
 
 
-def _train(
+def train_labeller(
     kind: type[_Kind],
     attributes: np.ndarray,
     labels: np.ndarray,

@@ -19,7 +19,7 @@ from asrhmm.text.normalize.traditional import (
     find_steps,
 )
 from asrhmm.training.text.crf import Schedule
-from asrhmm.training.text.labellers import _train
+from asrhmm.training.text.labellers import train_labeller
 
 SCHEDULE = Schedule(epochs=6, rate=0.4, dropout=0.25, l1=0.07, l2=0.1)
 _WIDTH = 4  # forms of one character
@@ -93,7 +93,9 @@ def train_converter(
     picks += [[(0, CHARACTER), (0, column)] for column in (NOTHING, *sorted(others))]
     names = ["", *map(str, range(1, _WIDTH + 1))]
     follows = np.ones((len(names), len(names)), bool)
-    return Converter(forms, _train(Labeller, attributes, labels, names, picks, follows, schedule))
+    return Converter(
+        forms, train_labeller(Labeller, attributes, labels, names, picks, follows, schedule)
+    )
 
 
 def _examples(block: Pair, table: Forms, analyzer: TextAnalyzer) -> tuple[np.ndarray, np.ndarray]:
