@@ -42,6 +42,9 @@ class Decoding:
         stream = self.recognizer().stream(partials=partials, **self.stream_options)
         stream.accept(np.zeros(16000, np.float32))
         stream.finish()
+        if (model := self.recognizer().model).tuning.joint and not self.grammar:
+            model.joint_search.rehearse()
+            model.analyzer.segment("你好")
 
     @property
     def stream_options(self) -> dict[str, Any]:

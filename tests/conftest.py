@@ -1,16 +1,24 @@
 import csv
+import os
+import shutil
+from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import asrhmm
+from asrhmm import runtime, storage
+from asrhmm.acoustic.phones import PHONES, syllable_phones
 
 ROOT = Path(__file__).parent.parent
+USER_CACHE = runtime.user_cache()  # downloads are kept there between runs
 
 
 @pytest.fixture(scope="session", autouse=True)
 def private_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HF_HOME", os.environ.get("HF_HOME", str(USER_CACHE / "huggingface")))
         patch.setenv("XDG_CACHE_HOME", str(tmp_path_factory.mktemp("cache")))
         yield
 
@@ -49,3 +57,41 @@ def classic():
 @pytest.fixture(scope="session", params=["hybrid", "classic"])
 def recognizer(request):
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(scope="session")
+def ideal_costs():
+    """A syllable takes ten frames, with its initial in the third and its final in the sixth."""
+
+    def costs(pinyin, mismatch):
+        phones = np.zeros((len(pinyin.split()) + 1, 10), int)
+        phones[:-1, [2, 5]] = np.reshape([*map(syllable_phones, pinyin.split())], (-1, 2))
+        return mismatch * (phones.reshape(-1, 1) != np.arange(len(PHONES))).astype(np.float32)
+
+    return costs
+
+
+@pytest.fixture(scope="session")
+def small_joint(tmp_path_factory):
+    """`large` in all but size: hybrid's head, and Whisper-base downloaded and converted."""
+    from asrhmm.decoder.tuning import Tuning
+    from asrhmm.errors import SetupError
+
+    folder = tmp_path_factory.mktemp("models") / "joint"
+    shutil.copytree(storage.BUNDLED / "hybrid", folder, ignore=shutil.ignore_patterns("encoder"))
+    for shared_part in ("text", "causal"):
+        (folder / shared_part).symlink_to(storage.BUNDLED / shared_part)
+    replace(Tuning.load(storage.BUNDLED / "large/tuning"), bands=80).save(folder / "tuning")
+    try:
+        return asrhmm.Recognizer(folder)
+    except SetupError as error:
+        if os.environ.get("CI"):
+            raise
+        pytest.skip(str(error))
+
+
+@pytest.fixture(scope="session")
+def large():
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(USER_CACHE))
+        return asrhmm.Recognizer("large", threads=2)

@@ -2,8 +2,8 @@
 
     python tools/benchmark.py DATA [TABLE...]
 
-With no table named, it measures all but the peers. Name `whisper` (needs faster-whisper,
-transformers and torch) or `kaldi` (needs decode-faster on PATH) to run those.
+With no table named, it measures all but the peers. Name `whisper`, `turbo` or `whisper_read`
+(which need the `peers` extra) or `kaldi` (which needs decode-faster on PATH) to run those.
 Wall times need an idle machine.
 """
 
@@ -17,7 +17,7 @@ from benchmarks.page import publish
 from asrhmm.runtime import ONE_THREAD
 
 TABLES = {
-    "accuracy": ("error_rates", "no_speech", "punctuation", "confidence"),
+    "accuracy": ("error_rates", "wide_beam", "no_speech", "punctuation", "confidence"),
     "steering": ("grammars", "own_words", "spotting", "adaptation"),
     "interfaces": ("interfaces", "first_run"),
     "batch": ("batch",),
@@ -26,7 +26,7 @@ TABLES = {
     "text": ("accuracy", "pinyin", "speed", "commands", "options", "learning"),
     "numerals": ("numerals",),
     "scripts": ("traditional", "simplified"),
-    "peers": ("whisper", "kaldi"),
+    "peers": ("whisper", "turbo", "whisper_read", "kaldi"),
 }
 
 if __name__ == "__main__":

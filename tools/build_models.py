@@ -1,9 +1,9 @@
 """Rebuild the bundled models from a data folder, laid out as docs/training.md describes.
 
-    python tools/build_models.py DATA [--parts text classic numerals] [--jobs 2]
+    python tools/build_models.py DATA [--parts text scripts classic numerals] [--jobs 2]
 
-Both decoding graphs are compiled again afterwards. To leave out the text that is for research use
-only, remove it from DATA and rebuild `text`. docs/encoder.md has the recipe for the encoder.
+All decoding graphs are compiled again afterwards. To leave out the text that is for research use
+only, remove it from DATA and rebuild `text`. docs/encoder.md has the recipes for the encoders.
 """
 
 import argparse
@@ -15,10 +15,10 @@ from pathlib import Path
 from asrhmm import storage
 from asrhmm.training.acoustic.recipe import Recipe
 from asrhmm.training.acoustic.run import train_classic
-from asrhmm.training.assemble import CLASSIC, HYBRID, assemble
+from asrhmm.training.assemble import CLASSIC, FROZEN, LARGE, assemble
 from asrhmm.training.corpora import read_corpus
 
-PARTS = ("text", "classic", "numerals")
+PARTS = ("text", "scripts", "classic", "numerals")
 WORK = Path(__file__).parents[1] / "build" / "classic"
 WORD_STRIDE = 4  # the isolated words are one voice, which would otherwise be a fifth of the speech
 
@@ -45,10 +45,14 @@ if __name__ == "__main__":
         from build_text import build_text
 
         build_text(arguments.data)
+    if "scripts" in arguments.parts:
+        from build_scripts import build_scripts
+
+        build_scripts(arguments.data)
     if "classic" in arguments.parts:
         build_classic(arguments.data, arguments.jobs)
     if "numerals" in arguments.parts:
         subprocess.run([sys.executable, "-m", "asrhmm.graph.numerals"], check=True)
-    for name, tuning in (("hybrid", HYBRID), ("classic", CLASSIC)):
+    for name, tuning in (("hybrid", FROZEN), ("large", LARGE), ("classic", CLASSIC)):
         tuning.save(storage.BUNDLED / name / "tuning")
         assemble(storage.BUNDLED / name)

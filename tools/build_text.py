@@ -14,19 +14,11 @@ import sys
 from importlib.resources import files
 from pathlib import Path
 
-from opencc import OpenCC
-
 from asrhmm import storage
-from asrhmm.text.model import TextModel
-from asrhmm.text.placers import load_placer
-from asrhmm.text.segmenter import Segmenter
 from asrhmm.text.user_words import UserWord, read_user_words
 from asrhmm.textfiles import read_lines
 from asrhmm.training.text.corpus import read_corpus
-from asrhmm.training.text.dictation import dictation_sentences, short_replies
-from asrhmm.training.text.evidence import Segmented
-from asrhmm.training.text.language import as_speech, self_tag
-from asrhmm.training.text.mixing import mixed_model
+from asrhmm.training.text.dictation import dictation_sentences
 from asrhmm.training.text.options import Options
 from asrhmm.training.text.recipe import RawText, train_text
 
@@ -35,9 +27,6 @@ OPTIONS = Options(order=4, max_ngrams=12_200_000, bits=8)
 ENCYCLOPAEDIA, ENCYCLOPAEDIA_WEIGHT = ("wikipedia",), 0.25
 TALK, TALK_WEIGHT = ("tatoeba", "dialogues", "subtitles", "c3", "home-commands"), 0.23
 DICTATION_SENTENCES, DICTATION_WEIGHT = 20_000, 0.02
-# These teach only the language model, which then expects fillers, repeats and lone words.
-SPOKEN_WEIGHTS = {("talks",): 0.12, ("meetings", "mixed-english"): 0.07, ("technical",): 0.015}
-LONE_WORDS, LONE_WORD_WEIGHT, REPLY_WEIGHT = 10_000, 0.03, 0.01
 OVERLAP = 14  # characters that a transcript may not share with a held-out sentence
 
 # CC-CEDICT has no tags, so its pinyin's capitals and its English glosses stand in for them.
@@ -89,28 +78,13 @@ def word_lists() -> list[list[UserWord]]:
     return [read_user_words(str(files("jieba") / "dict.txt")), cedict_words()]
 
 
-def spoken_parts(data: Path, folder: Path) -> list[tuple[float, Segmented]]:
-    """Each kind of speech with its weight, as the text model in `folder` cuts it."""
-    simplified, paths = OpenCC("tw2s").convert, sorted(data.glob("text/raw/*/*"))
-    parts = []
-    for names, weight in SPOKEN_WEIGHTS.items():
-        lines = [line for p in paths if p.name.startswith(names) for line in read_lines(p)]
-        parts.append((weight, as_speech(map(simplified, lines) if "talks" in names else lines)))
-    words = (word for word in word_lists()[0] if len(word.text) > 1)
-    commonest = sorted(words, key=lambda word: -word.frequency)[:LONE_WORDS]
-    parts.append((LONE_WORD_WEIGHT, as_speech(word.text for word in commonest)))
-    parts.append((REPLY_WEIGHT, as_speech(short_replies())))
-    segmenter = Segmenter(TextModel.load(folder).alphabet, load_placer(folder))
-    return [(weight, self_tag(sentences, segmenter)) for weight, sentences in parts if sentences]
-
-
 def build_text(data: Path, output: Path = storage.BUNDLED / "text") -> None:
     corpus = [s for path in sorted(data.glob("text/tagged/*-train.*")) for s in read_corpus(path)]
     encyclopaedia, talk, others = training_transcripts(data), [], []
     for path in sorted(path for path in data.glob("text/raw/**/*") if path.is_file()):
         if path.name.startswith(ENCYCLOPAEDIA):
             encyclopaedia += read_lines(path)
-        elif not path.name.startswith(sum(SPOKEN_WEIGHTS, ())):
+        else:
             (talk if path.name.startswith(TALK) else others).extend(read_lines(path))
     raw = [
         RawText(encyclopaedia, ENCYCLOPAEDIA_WEIGHT),
@@ -122,7 +96,6 @@ def build_text(data: Path, output: Path = storage.BUNDLED / "text") -> None:
     train_text(
         output, corpus, raw, word_lists(), OPTIONS, lambda step: print(step, file=sys.stderr)
     )
-    mixed_model(TextModel.load(output), spoken_parts(data, output), OPTIONS.max_ngrams).save(output)
 
 
 if __name__ == "__main__":

@@ -77,7 +77,9 @@ class Job:
             progress(samples / SAMPLE_RATE)
         transcripts = []
         for stream, found in zip(streams, results, strict=True):
-            transcript = Transcript((*found, *stream.finish()), stream.duration)
+            transcript = Transcript(
+                (*found, *stream.finish()), stream.duration, notices=stream.notices
+            )
             transcripts.append(transcript.with_remarks(file.warning, file.notices))
         return tuple(transcripts)
 

@@ -19,7 +19,7 @@ from typing import TypeVar
 from asrhmm import runtime
 from asrhmm.batch.inputs import Input
 from asrhmm.batch.job import Job, Outcome
-from asrhmm.errors import AsrhmmError, SetupError
+from asrhmm.errors import AsrhmmError, SetupError, missing_extra
 
 T = TypeVar("T")
 _IN_FLIGHT = 2000  # enough for a large cluster, without a future for each of a million files
@@ -132,7 +132,7 @@ def cluster(address: str) -> Iterator[Executor]:
         from distributed import Client
         from distributed.comm import get_address_host_port
     except ImportError:
-        raise SetupError("--scheduler needs Dask: pip install 'asrhmm[dask]'") from None
+        raise missing_extra("dask", "--scheduler") from None
     try:
         # Tried first, because a Client that fails to connect then hangs while it closes.
         socket.create_connection(get_address_host_port(address), _CONNECT_SECONDS).close()

@@ -101,6 +101,7 @@ def evaluate_speech(
 
 def _recognise(decoding: Decoding, utterance: "Utterance") -> _Hypothesis:
     from asrhmm.audio.samples import SAMPLE_RATE
+    from asrhmm.evaluation.cer import comparable
 
     recognizer = _warm(decoding)
     started = time.process_time()
@@ -110,15 +111,10 @@ def _recognise(decoding: Decoding, utterance: "Utterance") -> _Hypothesis:
         return _Hypothesis(error=str(error))
     transcript = recognizer.transcribe(samples, SAMPLE_RATE, **decoding.stream_options)
     cpu_seconds = time.process_time() - started
-    if _has_figures(transcript.text) and not _has_figures(utterance.text):
-        # 3:30 cannot be spelled back into the 三点半 that was heard, and that the reference has.
-        as_spoken = replace(decoding, verbatim=True).stream_options
-        transcript = recognizer.transcribe(samples, SAMPLE_RATE, **as_spoken)
-    return _Hypothesis(transcript.text, transcript.duration, cpu_seconds)
-
-
-def _has_figures(text: str) -> bool:
-    return any(map(str.isdecimal, text))
+    if decoding.grammar and any(map(str.isdecimal, transcript.text)):  # a grammar's own figures
+        as_spoken = replace(decoding, verbatim=not any(map(str.isdecimal, utterance.text)))
+        transcript = recognizer.transcribe(samples, SAMPLE_RATE, **as_spoken.stream_options)
+    return _Hypothesis(comparable(transcript, utterance.text), transcript.duration, cpu_seconds)
 
 
 @cache

@@ -17,6 +17,8 @@ from asrhmm.settings import Decoding
 if TYPE_CHECKING:
     from asrhmm.batch.job import Outcome
 
+_DOUBTFUL, _FEWEST_WORDS = 0.7, 8  # a mean confidence, and over how many words it counts
+
 
 class Channels(StrEnum):
     MIX = "mix"
@@ -92,6 +94,7 @@ def transcribe(
     elif len(inputs) > 1 and format not in (Format.TEXT, Format.JSONL):
         raise InputError(f"{len(inputs)} recordings cannot share one {format}: give --output-dir")
 
+    is_doubtful = False
     with closing(run_with_progress(job, inputs, jobs=jobs, scheduler=scheduler)) as finished:
         for index, outcome in finished if folder else in_order(finished):
             path, error = inputs[index].path, outcome.error
@@ -110,8 +113,16 @@ def transcribe(
             if problem := error or outcome.warning:
                 failed = True
                 report(f"{path}: {problem}")
+            is_doubtful = is_doubtful or _is_doubtful(outcome)
+    if is_doubtful and decoding.model == "hybrid" and not decoding.grammar and sys.stderr.isatty():
+        report("this speech is hard for the default model; --model large makes far fewer errors")
     if failed:
         raise Exit(1)
+
+
+def _is_doubtful(outcome: "Outcome") -> bool:
+    sure = [word.confidence for channel in outcome.channels for word in channel.words]
+    return len(sure) >= _FEWEST_WORDS and sum(sure) < _DOUBTFUL * len(sure) and not outcome.notices
 
 
 def _printed(path: str, outcome: "Outcome", format: Format, several: bool) -> str:

@@ -28,6 +28,7 @@ MAX_WORDS = 200_000
 # One syllable is easily heard by chance, and many can paper over a stretch of unclear speech.
 _COST = 0.5
 _LONE_SYLLABLE_COST, _LATER_SYLLABLE_COST = 6.0, 0.1
+_ANY_TONE_COST = 1.0  # for each syllable of an English word, which is that much easier to match
 _DEFERRED = 1.5  # of a word's cost, past its first syllable; all at once, it would be pruned there
 _SHORT_LIST = 12
 _READINGS = 3  # kept for each word
@@ -98,8 +99,8 @@ class _Speller:
         """A word's likeliest readings, and the language model's state after it."""
         text, variants = self._model.text, self._model.tuning.tone_variants
         if not word.reading and english.is_english(word.text):
-            ways = english.pronunciations(word.text)
-            return [(cost, tuple(map(self._label, slots))) for cost, slots in ways if slots], 0
+            said = english.pronunciations(word.text)
+            return [(cost, tuple(map(self._label, slots))) for cost, slots in said if slots], 0
         written = word.text if word.text.isalpha() else spoken_form(word.text)
         spoken = "".join(character for character in written if character not in MARKS)
         symbols = text.word_symbols(spoken).tolist()
@@ -140,7 +141,11 @@ def _trie(
     charged = [0.0]
     edges: list[tuple[int, int, float, int, int]] = []
     sounds = {
-        label: [(SYLLABLE_LABELS + syllable_number(s + t), cost) for s, cost in slot for t in TONES]
+        label: [
+            (SYLLABLE_LABELS + syllable_number(s + t), cost + _ANY_TONE_COST)
+            for s, cost in slot
+            for t in TONES
+        ]
         for slot, label in slots.items()
     }
 

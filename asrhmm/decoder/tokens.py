@@ -224,8 +224,9 @@ def _write_labels(
     slots, queue, offsets = work.slots, work.queue, graph.label_offsets
     history_beam, first_link = np.float32(pruning.history_beam), progress.links
     waiting, hopeful = 0, limit - pruning.label_margin
+    least = np.float32(np.inf)
     for slot in range(progress.states):
-        state = active[slot].state
+        state, least = active[slot].state, min(least, active[slot].best)
         if offsets[state] < offsets[state + 1] and active[slot].best < hopeful:
             active[slot].queued, queue[waiting] = True, slot
             waiting += 1
@@ -247,6 +248,10 @@ def _write_labels(
             for index in range(start, end):
                 step = cache.steps[index]
                 cost = so_far + step.cost
+                if so_far == least and index == start and len(rescorer.corrections):
+                    # If the best token could not afford any label, it might outlive all others
+                    # and wait here for good, with the rest of the utterance unheard.
+                    cost = min(cost, max(limit - np.float32(_SLACK), so_far))
                 if cost >= limit or progress.links == len(links):
                     break
                 if slots[step.target] == NONE:

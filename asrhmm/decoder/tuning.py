@@ -33,6 +33,9 @@ class Tuning:
     grammar_tolerance: float  # a phrase may cost this much more, per character, than free speech
     least_word_cost: float = 0.0  # of an own word, however short the list
     bands: int = COEFFICIENTS  # of the mel spectrum
+    # An utterance's clarity is what silence would cost in its frames, for each syllable heard.
+    least_clarity: float = 0.0  # below it, syllables were made up from a crowd or from music
+    least_mandarin: float = 0.0  # a lower mean clarity, or decoder's belief, is another language
     joint: JointWeights | None = None  # for a second search, with Whisper's decoder
 
     @property

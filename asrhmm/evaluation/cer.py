@@ -17,6 +17,8 @@ import cn2an
 from opencc import OpenCC
 from rapidfuzz.distance import Levenshtein
 
+from asrhmm.recognize.results import Numeral, Transcript
+
 
 @dataclass(frozen=True)
 class ErrorCounts:
@@ -60,6 +62,16 @@ def tokens(text: str) -> list[str]:
         with warnings.catch_warnings(action="ignore"):  # about numbers too long to read as one
             text = cn2an.transform(text, "an2cn")
     return re.findall(r"[A-Z]+|[^\W_]", text.upper().replace("〇", "零").replace("'", ""))
+
+
+def comparable(heard: Transcript, reference: str) -> str:
+    """The text to score: as it was spoken, unless the reference has figures too.
+
+    3:30 cannot be spelled back into the 三点半 that was heard, and that the reference has.
+    """
+    if any(map(str.isdecimal, reference)):
+        return heard.text
+    return "".join((w.spoken if isinstance(w, Numeral) else w.text) + w.mark for w in heard.words)
 
 
 def count_errors(reference: str, hypothesis: str) -> ErrorCounts:

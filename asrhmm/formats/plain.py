@@ -26,7 +26,9 @@ def utterance(result: Result) -> str:
     """Its text or, where the words have tags, word/tag as `asrhmm tag` writes them."""
     if not any(word.tag for word in result.words):
         return result.text
-    tokens = (f"{w.text}/{w.tag}" + (f" {w.mark}/w" if w.mark else "") for w in result.words)
+    tokens = (
+        f"{w.text}/{w.tag}" + (f" {w.mark}/w" if w.mark.strip() else "") for w in result.words
+    )
     return " ".join(tokens) + " "
 
 

@@ -13,7 +13,8 @@ import numpy as np
 from asrhmm.audio.features import FRAME_SECONDS
 from asrhmm.decoder.model import Model
 from asrhmm.decoder.search import NEVER, Search
-from asrhmm.recognize.results import Result, Word
+from asrhmm.recognize.language import LanguageTally
+from asrhmm.recognize.results import Result, Word, result
 from asrhmm.recognize.scoring import Scorer
 
 # Seconds. A pause is counted from where the search writes a character, just before its end.
@@ -52,7 +53,11 @@ class Pass:
         self._frame_seconds = model.tuning.frame_seconds
         self._origin = 0.0
         self._spoken = 0.0  # seconds since the utterance's first sound, as last reviewed
+        self._sounded = 0.0  # the cost of hearing the utterance so far as silence
+        self._silence_pdfs = model.acoustic.topology.silence_pdfs
+        self._least_clarity = model.tuning.least_clarity
         self._patience = 0  # frames for which an unfinished sentence is still awaited
+        self.language = LanguageTally(model.tuning.least_mandarin)
         self.features = model.tuning.features
         self.frames_taken = 0  # of the front end's
 
@@ -87,7 +92,9 @@ class Pass:
             block = features[: min(review - search.frames % review, self._patience or review)]
             is_long = self._spoken >= _LONG_UTTERANCE
             pause = NEVER if self._patience else self._frames(_BREATH if is_long else self._pause)
-            paused_after = self._listener.advance(self._scorer.costs(block), pause)
+            costs = self._scorer.costs(block)
+            paused_after = self._listener.advance(costs, pause)
+            self._sounded += float(costs[:paused_after, self._silence_pdfs].min(axis=1).sum())
             self._scorer.note(heard := block[:paused_after])
             features, self._patience = features[len(heard) :], max(self._patience - len(heard), 0)
             if paused_after is not None:
@@ -101,12 +108,20 @@ class Pass:
                 if self._spoken >= LONGEST_UTTERANCE:
                     yield self._conclude(is_pause=False)
 
+    def _tally(self, clarity: float, syllables: int) -> None:
+        self.language.add(clarity, syllables)
+
     def _frames(self, seconds: float) -> int:
         return round(seconds / self._frame_seconds)
 
     def _conclude(self, *, is_pause: bool) -> Utterance:
         origin, self._origin = self._origin, self.time
         self._spoken, self._patience = 0.0, 0
-        result = self._listener.conclude(origin, is_pause=is_pause)
-        self._scorer.learn(result.words)
-        return Utterance(result, self._origin, is_pause)
+        heard = self._listener.conclude(origin, is_pause=is_pause)
+        syllables = sum(1 if word.text.isascii() else len(word.text) for word in heard.words)
+        clarity, self._sounded = self._sounded / max(syllables, 1), 0.0
+        self._tally(clarity, syllables)
+        if clarity < self._least_clarity:
+            heard = result(())
+        self._scorer.learn(heard.words)
+        return Utterance(heard, self._origin, is_pause)

@@ -1,7 +1,8 @@
 """Punctuation, from the text model's silent states and the speaker's pauses.
 
 The search weighs marks only to predict the next character. Once the words are settled, a second,
-tiny Viterbi chooses the mark after each, now knowing how long each pause was.
+tiny Viterbi chooses the mark after each, now knowing how long each pause was. Where words
+come with the marks that Whisper's decoder proposed, those are weighed too.
 """
 
 import re
@@ -34,6 +35,7 @@ _LONG_NUMBER = re.compile(
 )  # read in groups, with pauses between them
 _ASKING_REACH = 14  # characters
 _QUESTION_COST, _ASKED_COST = 2.5, -3.0
+_PROPOSED_COST, _SAME_MARK_COST = -4.0, -2.0  # for any mark where one was proposed, and for it
 
 
 class Punctuator:
@@ -56,6 +58,10 @@ class Punctuator:
         ending = text[-_ASKING_REACH:]
         costs[:-1, _QUESTION] += _QUESTION_COST
         costs[-1, _QUESTION] = _ASKED_COST if is_pause and _ASKS.match(ending) else _QUESTION_COST
+        for row, word in zip(costs, words, strict=True):
+            if word.mark:
+                row[1:] += _PROPOSED_COST
+                row[_CHOICES.index(word.mark)] += _SAME_MARK_COST
         if is_pause:
             costs[-1, ~_ENDS_SENTENCE] = np.inf if is_last else _COMMA_AT_END_COST
             costs[-1, 0] = np.inf
@@ -75,7 +81,7 @@ class Punctuator:
         self._history = int(histories[-1, choice])
         marked = list(words)
         for index in reversed(range(len(words))):
-            if choice:
+            if _CHOICES[choice] != words[index].mark:
                 marked[index] = replace(words[index], mark=_CHOICES[choice])
             choice = came_from[index, choice]
         return tuple(marked)

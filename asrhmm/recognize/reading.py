@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from itertools import islice, pairwise
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -63,7 +63,7 @@ class Reader(NamedTuple):
     def _words(self, path: np.ndarray, origin: float, confidences: np.ndarray) -> tuple[Word, ...]:
         links, sure = spoken(path), confidences.tolist()
         starts, ends = times(self.tuning, links["start"], links["end"], origin)
-        return spaced(
+        return tuple(
             Word(text, starts[start], ends[end - 1], min(sure[start:end]))
             for text, start, end in self.spell(path["label"].tolist())
         )
@@ -87,16 +87,6 @@ def times(
     ends = origin + lasts * tuning.frame_seconds + tuning.tail
     ends[:-1] = np.minimum(ends[:-1], starts[1:])
     return starts.round(3).tolist(), ends.round(3).tolist()
-
-
-def spaced(words: Iterable[Word]) -> tuple[Word, ...]:
-    """With a space for the mark between two English words. Single letters spell one word."""
-    found = list(words)
-    for index, (word, after) in enumerate(pairwise(found)):
-        edge = word.text[-1] + after.text[0]
-        if edge.isascii() and edge.isalpha() and len(word.text + after.text) > 2:
-            found[index] = replace(word, mark=word.mark or " ")
-    return tuple(found)
 
 
 def within(words: Iterable[Word], earliest: float, latest: float) -> tuple[Word, ...]:

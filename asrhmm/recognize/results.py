@@ -17,6 +17,13 @@ class Word:
 
 
 @dataclass(frozen=True)
+class Numeral(Word):
+    """A word that was put into figures."""
+
+    spoken: str = ""
+
+
+@dataclass(frozen=True)
 class Alternative:
     """One of an utterance's n best readings; `confidence` is its share of the probability."""
 

@@ -59,6 +59,11 @@ class Stream:
         """Seconds of audio accepted so far."""
         return self._samples / self._sample_rate
 
+    @property
+    def notices(self) -> tuple[str, ...]:
+        """Remarks on the audio so far: that it is mostly not Mandarin."""
+        return self._final_pass.language.notices
+
     def accept(self, samples: np.ndarray) -> list[Result]:
         """Take mono float32 or int16 samples, of any length, and return the new results."""
         if self._is_finished:
@@ -87,7 +92,7 @@ class Stream:
 
     def whole(self, chunks: Iterable[np.ndarray]) -> Transcript:
         finals = tuple(found for found in self.results(chunks) if found.is_final)
-        return Transcript(finals, self.duration)
+        return Transcript(finals, self.duration, notices=self.notices)
 
     def _take(self, samples: np.ndarray) -> list[Result]:
         results = []

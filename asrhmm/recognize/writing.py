@@ -2,20 +2,13 @@
 
 from collections.abc import Iterator, Sequence
 from copy import copy
-from dataclasses import dataclass, replace
-from itertools import accumulate
+from dataclasses import replace
+from itertools import accumulate, pairwise
 
 from asrhmm.decoder.model import Model
 from asrhmm.recognize.punctuation import Punctuator
-from asrhmm.recognize.results import Alternative, Result, Word
+from asrhmm.recognize.results import Alternative, Numeral, Result, Word
 from asrhmm.text.numerals import write_numerals
-
-
-@dataclass(frozen=True)
-class Numeral(Word):
-    """A word that was put into figures."""
-
-    spoken: str = ""
 
 
 class Writer:
@@ -39,13 +32,15 @@ class Writer:
         self._punctuator = Punctuator(model) if punctuates and not verbatim else None
 
     def partial(self, words: tuple[Word, ...]) -> tuple[Word, ...]:
-        return self._in_script(self._with_numerals(words))
+        return self._in_script(self._with_numerals(_spaced(words)))
 
     def final(self, heard: Result, *, is_pause: bool, is_last: bool) -> Result:
         def written(words: tuple[Word, ...], punctuator: Punctuator | None) -> tuple[Word, ...]:
             if punctuator and words:
                 words = punctuator.punctuate(words, is_pause=is_pause, is_last=is_last)
-            return self._in_script(self._tagged(self._with_numerals(words)))
+            else:
+                words = tuple(replace(word, mark="") if word.mark else word for word in words)
+            return self._in_script(self._tagged(self._with_numerals(_spaced(words))))
 
         alternatives = []
         for other in heard.alternatives:
@@ -81,6 +76,16 @@ class Writer:
             replace(word, text=text[start : start + len(word.text)])
             for word, start in zip(words, starts, strict=False)
         )
+
+
+def _spaced(words: tuple[Word, ...]) -> tuple[Word, ...]:
+    """With a space for the mark between two English words. Single letters spell one word."""
+    spaced = list(words)
+    for index, (word, after) in enumerate(pairwise(words)):
+        edge = word.text[-1:] + after.text[:1]
+        if edge.isascii() and edge.isalpha() and len(word.text + after.text) > 2:
+            spaced[index] = replace(word, mark=word.mark or " ")
+    return tuple(spaced)
 
 
 def _numerals(words: Sequence[Word]) -> Iterator[Word]:

@@ -10,8 +10,7 @@ from contextlib import suppress
 from itertools import accumulate
 
 from asrhmm.graph.wordings import wordings
-from asrhmm.recognize.results import Word
-from asrhmm.recognize.writing import Numeral
+from asrhmm.recognize.results import Numeral, Word
 from asrhmm.text.normalize.numeral_words import NUMERALS
 
 _UNIT = re.compile("度|摄氏度|个?小时|分|秒")

@@ -24,7 +24,7 @@ from asrhmm.text.analyzer import TextAnalyzer
 from asrhmm.textfiles import read_lines
 
 T = TypeVar("T")
-_HAN_WORD = re.compile(r"[\u4e00-\u9fff]{2,16}")
+_SAYABLE = re.compile(r"[\u4e00-\u9fff]{2,16}|[A-Za-z][A-Za-z0-9]{1,15}")
 _TRADITIONAL = re.compile(r"zh[-_](tw|hk|mo|hant)", re.IGNORECASE)
 
 
@@ -91,7 +91,7 @@ class Engine:
         if _TRADITIONAL.match(language or ""):
             options["traditional"] = True
         # Clients send every name they know, and one that has no reading must not fail the rest.
-        words = [word for word in self.checked(keywords) if _HAN_WORD.fullmatch(word)]
+        words = [word for word in self.checked(keywords) if _SAYABLE.fullmatch(word)]
         if words and not self.decoding.grammar:
             options["words"] = [*self._own_words, *words]
         return options
@@ -126,7 +126,7 @@ class Engine:
             segments += results
             await after_step()
         segments += await self.decode(stream.finish)
-        transcript = Transcript(tuple(segments), stream.duration)
+        transcript = Transcript(tuple(segments), stream.duration, notices=stream.notices)
         return transcript.with_remarks(file.warning, file.notices)
 
 

@@ -57,21 +57,23 @@ CAUSAL = Tuning(
     calibration=(0.72, -0.3),
     grammar_tolerance=13.0,
 )
-FROZEN = replace(CAUSAL, acoustic_scale=0.9)
-JOINT = JointWeights(
-    acoustic=0.9,
-    language=0.4,
-    syllable_bonus=1.5,
-    mark_bonus=0.0,
-    token_cap=14.0,
-    phone_cap=100.0,
-    english_word=2.0,
-    english_frame=1.5,
-    hypotheses=5,
-    beam=12.0,
-    calibration=(1.0, 0.5, -0.3, 1.0, 0.0),
+FROZEN = replace(CAUSAL, acoustic_scale=0.9, least_clarity=8.5, least_mandarin=10.5)
+LARGE = replace(
+    FROZEN,
+    bands=128,
+    least_mandarin=0.5,
+    joint=JointWeights(
+        acoustic=0.5,
+        language=0.3,
+        syllable_bonus=2.0,
+        token_cap=14.0,
+        phone_cap=5.0,
+        english_frame=0.35,
+        hypotheses=4,
+        beam=5.0,
+        calibration=(-1.06, 0.34, 2.45, 1.76),
+    ),
 )
-LARGE = replace(FROZEN, bands=128, joint=JOINT)
 _PRIOR_WEIGHT, _RAREST_PHONE, _BLANK_COST = 0.6, 1e-4, 0.7
 
 

@@ -97,10 +97,8 @@ def test_a_profile_fits_its_speaker_and_its_model_alone(
     assert asrhmm.adapt(recognizer, [(audio, "".join(SENTENCES))] * 2, profile, 16000) > 10
     before, after = (recognizer.transcribe(audio, 16000, profile=p).words for p in (None, profile))
     assert np.mean([w.confidence for w in after]) > np.mean([w.confidence for w in before])
-    assert any(
-        part.size
-        for part in vars(Profile.load(profile, recognizer.model.acoustic_sources)).values()
-    )
+    stored = Profile.load(profile)
+    assert stored.affine.size or stored.layer_change.size
     with pytest.raises(ModelError, match="another model"):
         (classic if recognizer is hybrid else hybrid).stream(profile=profile)
 

@@ -18,6 +18,12 @@ def test_normalisation(text, expected):
     assert normalise(text) == expected
 
 
+def test_an_english_word_counts_once():
+    assert count_errors("打开 Shadow Rocket 吧", "打开shadow火箭吧") == ErrorCounts(
+        1, 0, 1, 5, 1, 1
+    )
+
+
 def test_raw_counts():
     assert count_errors("今天天气很好。", "今天气真好啊") == ErrorCounts(1, 1, 1, 6, 1, 1)
 

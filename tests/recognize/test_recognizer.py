@@ -13,7 +13,11 @@ import soxr
 import asrhmm
 from asrhmm import storage
 from asrhmm.audio.files import read_audio
+from asrhmm.decoder.own_words import OwnWords
 from asrhmm.errors import InputError, ModelError
+from asrhmm.recognize.dictation import Dictation
+from asrhmm.recognize.language import NOTICE
+from asrhmm.training.head.music import tune
 
 WEATHER = "今天天气很好我们一起去公园散步吧"
 
@@ -194,3 +198,25 @@ def test_a_harmed_model_is_refused(own_model, part, harm, message):
     harm(own_model / part)
     with pytest.raises(ModelError, match=message):
         asrhmm.Recognizer(own_model)
+
+
+def test_music_and_a_crowd_give_no_text_and_mandarin_no_notice(hybrid, samples):
+    dice, length = np.random.default_rng(7), 16000 * 12
+    talk = np.concatenate([read_audio(path) for path in sorted(samples.glob("*.wav"))])
+    crowd = sum(np.resize(np.roll(talk, dice.integers(len(talk))), length) for _ in range(20))
+    for sound in (0.03 * tune(length, dice), crowd / 5):
+        assert len(hybrid.transcribe(sound, 16000, verbatim=True).text) <= 3
+    assert hybrid.transcribe(talk, 16000).notices == ()
+
+
+def test_english_speech_gets_a_notice(hybrid, shared):
+    assert hybrid.transcribe(shared / "data/meetings/ami-dev01.opus").notices == (NOTICE,)
+
+
+def test_a_lone_token_never_waits_for_good_before_a_costly_character(hybrid, ideal_costs):
+    model = hybrid.model
+    listener = Dictation(model, model.tuning.pruning, OwnWords(), alternatives=0)
+    listener.search.advance(ideal_costs("qu4 gong1 yuan2 san4 bu4 ba5", 30))
+    listener.conclude(0, is_pause=False)
+    listener.search.advance(ideal_costs("jin1 tian1 tian1 qi4 hen3 hao3", 30))
+    assert listener.conclude(0, is_pause=True).text == "今天天气很好"

@@ -78,7 +78,7 @@ def test_frozen_layers_and_kept_share(network, utterances, tmp_path):
     recipe = Recipe(str(tmp_path / "start.safetensors"), 1, 1e-2, frozen_layers=1)
 
     def change(recipe, name):
-        list(train(utterances, tmp_path / "model", recipe))
+        list(train(utterances, tmp_path / "model", recipe, complete=id))
         trained = load_start(str(tmp_path / "model"))[0]
         return (trained.state_dict()[name] - network.state_dict()[name]).numpy()
 

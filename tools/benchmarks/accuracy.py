@@ -14,7 +14,7 @@ from asrhmm.audio.samples import SAMPLE_RATE
 from asrhmm.evaluation.cer import normalise
 from benchmarks import speech
 from benchmarks.page import Row
-from benchmarks.speech import MODELS, SETS, Clip, clips, errors, recognizer, transcripts
+from benchmarks.speech import ALL_MODELS, SETS, WILD, Clip, clips, errors, recognizer, transcripts
 
 WIDE_BEAM = 16
 
@@ -29,8 +29,8 @@ def error_rates(data: Path) -> Iterator[Row]:
         counts = e.substitutions, e.deletions, e.insertions, e.characters
         return model, name, condition, f"{e.cer:.1f}", *counts
 
-    for model in MODELS:
-        for name in SETS:
+    for model in ALL_MODELS:
+        for name in (WILD, *SETS):
             yield row(model, name, "files", clips(data, name), transcripts(data, model, name))
         pooled = [
             p for n in SETS for p in zip(clips(data, n), transcripts(data, model, n), strict=True)
@@ -38,19 +38,24 @@ def error_rates(data: Path) -> Iterator[Row]:
         for voice in ("high", "low"):
             some, heard = zip(*(pair for pair in pooled if pair[0].voice == voice), strict=True)
             yield row(model, "both", f"{voice} voices", some, heard)
-        for name in SETS:
-            some = clips(data, name)
-            if model == "hybrid":
-                live = [recognizer(model).stream().whole([clip.samples]) for clip in some]
-                yield row(model, name, "live finals", some, live)
-            else:
-                wide, start = Recognizer(model, beam=WIDE_BEAM), time.process_time()
-                heard = [wide.transcribe(clip.samples, SAMPLE_RATE) for clip in some]
-                speed = speech.seconds(some) / (time.process_time() - start)
-                yield row(model, name, f"`--beam {WIDE_BEAM}`, {speed:.0f}× real time", some, heard)
-        for channel in ("8 kHz", "noise") if model == "hybrid" else ():
-            some, heard = clips(data, SETS[0], channel), transcripts(data, model, SETS[0], channel)
-            yield row(model, SETS[0], channel, some, heard)
+        if model == "hybrid":
+            name = "test-commands"
+            yield row(model, name, "no grammar", clips(data, name), transcripts(data, model, name))
+            some = clips(data, SETS[0])
+            live = [recognizer(model).stream().whole([clip.samples]) for clip in some]
+            yield row(model, SETS[0], "live finals", some, live)
+            for channel in ("8 kHz", "noise"):
+                yield row(model, SETS[0], channel, some, transcripts(data, model, SETS[0], channel))
+
+
+def wide_beam(data: Path) -> Iterator[Row]:
+    yield f"classic with `--beam {WIDE_BEAM}`", "CER", "× real time"
+    wide = Recognizer("classic", beam=WIDE_BEAM)
+    for name in SETS:
+        some, start = clips(data, name), time.process_time()
+        heard = [wide.transcribe(clip.samples, SAMPLE_RATE) for clip in some]
+        speed = speech.seconds(some) / (time.process_time() - start)
+        yield name, f"{errors(some, heard).cer:.1f}", f"{speed:.0f}"
 
 
 def no_speech(data: Path) -> Iterator[Row]:
@@ -62,7 +67,7 @@ def no_speech(data: Path) -> Iterator[Row]:
         "hum": sum(0.05 / k * np.sin(k * phase) for k in (1, 2, 3, 5)),
     } | {name: np.resize(noise, length) for name, noise in speech.noise_recordings(data).items()}
     yield "Characters from 30 s of", *sounds
-    for model in MODELS:
+    for model in ALL_MODELS:
         heard = (
             recognizer(model).transcribe(x, SAMPLE_RATE, verbatim=True) for x in sounds.values()
         )
@@ -71,7 +76,7 @@ def no_speech(data: Path) -> Iterator[Row]:
 
 def punctuation(data: Path) -> Iterator[Row]:
     yield "Model", "Precision", "Recall", "F1", "Marks"
-    for model in MODELS:
+    for model in ALL_MODELS:
         hits = wanted = given = 0
         for clip, heard in zip(
             clips(data, "test-cv"), transcripts(data, model, "test-cv"), strict=True
@@ -91,7 +96,7 @@ def punctuation(data: Path) -> Iterator[Row]:
 def confidence(data: Path) -> Iterator[Row]:
     bands = ((0, 0.5), (0.5, 0.8), (0.8, 0.95), (0.95, 1))
     yield "Model", "AUC", *(f"Right at {low}–{high}" for low, high in bands)
-    for model in MODELS:
+    for model in ALL_MODELS:
         pairs = [
             pair
             for name in SETS

@@ -7,52 +7,69 @@ import subprocess
 import tempfile
 import time
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterator
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
-from matplotlib.figure import Figure
 
 from asrhmm.acoustic.adaptation import NO_PROFILE
 from asrhmm.audio.features import FrontEnd
 from asrhmm.audio.samples import SAMPLE_RATE
 from asrhmm.decoder.search import Search
 from asrhmm.decoder.tokens import Pruning
-from asrhmm.evaluation.cer import score
+from asrhmm.evaluation.cer import comparable, score
 from asrhmm.recognize.scoring import Scorer
-from benchmarks.page import DOCS, Row
-from benchmarks.speech import MODELS, SETS, clips, recognizer, seconds
+from benchmarks.page import Row
+from benchmarks.speech import MODELS, SETS, WILD, Clip, clips, recognizer, seconds
 
-WHISPERS = ("tiny", "base", "small")
+TURBO = "large-v3-turbo"
+TURBO_STRIDE = 6  # it takes a minute a clip on a slow core
 CONVERTED = Path(__file__).parents[2] / "build" / "whisper"
-Transcriber = Callable[[np.ndarray], str]
+Transcriber = Callable[[Clip], str]
 
 
 def whisper(data: Path) -> Iterator[Row]:
+    yield "System", "CER", "× real time", "× Whisper-tiny"
+    yield from _race(clips(data, WILD), MODELS, ("tiny", "base"))
+
+
+def turbo(data: Path) -> Iterator[Row]:
+    some = clips(data, WILD)[::TURBO_STRIDE]
+    samples, text = np.concatenate([c.samples for c in some]), "".join(c.text for c in some)
+    yield "Input", "System", "CER", "× real time", f"× Whisper-{TURBO}"
+    for name, inputs in ((f"{len(some)} clips", some), ("Joined", [Clip(samples, text, "", "")])):
+        yield from ((name, *row) for row in _race(inputs, ["large"], [TURBO]))
+
+
+def whisper_read(data: Path) -> Iterator[Row]:
+    yield "System", *(f"CER, {name}" for name in SETS)
+    for size in ("tiny", "base", "small"):
+        heard = ((clips(data, n), [_whisper(size)(c) for c in clips(data, n)]) for n in SETS)
+        yield f"Whisper-{size}", *(_rate(some, texts) for some, texts in heard)
+
+
+def _race(some: list[Clip], models: Sequence[str], sizes: Sequence[str]) -> Iterator[Row]:
     """The systems take turns on each clip, so that a busy machine slows them all alike."""
-    systems = {f"asrhmm {model}": partial(_ours, model) for model in MODELS}
-    systems |= {f"Whisper-{size}": _whisper(size) for size in WHISPERS}
+    systems = {f"asrhmm {model}": partial(_ours, model) for model in models}
     for transcriber in systems.values():
-        transcriber(clips(data, SETS[0])[0].samples)
+        transcriber(some[0]._replace(samples=some[0].samples[: 3 * SAMPLE_RATE]))  # loads the code
+    systems |= {f"Whisper-{size}": _whisper(size) for size in sizes}
     cpu: Counter[str] = Counter()
     texts = defaultdict(list)
-    for name in SETS:
-        for clip in clips(data, name):
-            for system, transcriber in systems.items():
-                start = time.process_time()
-                texts[system, name].append(transcriber(clip.samples))
-                cpu[system] += time.process_time() - start
-
-    duration, points = sum(seconds(clips(data, name)) for name in SETS), {}
-    yield "System", *(f"CER, {n}" for n in SETS), "× real time", "× Whisper-tiny", "× Whisper-small"
+    for clip in some:
+        for system, transcriber in systems.items():
+            start = time.process_time()
+            texts[system].append(transcriber(clip))
+            cpu[system] += time.process_time() - start
     for system, spent in cpu.items():
-        counts = [score((c.text for c in clips(data, name)), texts[system, name]) for name in SETS]
-        points[system] = duration / spent, [count.cer for count in counts]
-        speeds = (total / spent for total in (duration, cpu["Whisper-tiny"], cpu["Whisper-small"]))
-        rates = (f"{c.cer:.1f} ({c.errors}/{c.characters})" for c in counts)
-        yield system, *rates, *(f"{speed:.3g}" for speed in speeds)
-    _draw(points)
+        speeds = (total / spent for total in (seconds(some), cpu[f"Whisper-{sizes[0]}"]))
+        yield system, _rate(some, texts[system]), *(f"{speed:.3g}" for speed in speeds)
+
+
+def _rate(some: list[Clip], texts: list[str]) -> str:
+    counts = score((clip.text for clip in some), texts)
+    return f"{counts.cer:.1f} ({counts.errors}/{counts.characters})"
 
 
 def kaldi(data: Path) -> Iterator[Row]:
@@ -114,10 +131,11 @@ def _decode_faster(
     return [list(map(int, line.split()[1:])) for line in output.splitlines()], spent - overhead
 
 
-def _ours(model: str, samples: np.ndarray) -> str:
-    return recognizer(model).transcribe(samples, SAMPLE_RATE).text
+def _ours(model: str, clip: Clip) -> str:
+    return comparable(recognizer(model).transcribe(clip.samples, SAMPLE_RATE), clip.text)
 
 
+@cache
 def _whisper(size: str) -> Transcriber:
     from faster_whisper import WhisperModel
 
@@ -130,26 +148,10 @@ def _whisper(size: str) -> Transcriber:
     model = WhisperModel(str(CONVERTED / size), device="cpu", compute_type="int8", cpu_threads=1)
     options = {"language": "zh", "beam_size": 1, "temperature": 0, "without_timestamps": True}
 
-    def transcribe(samples: np.ndarray) -> str:
-        segments, _ = model.transcribe(samples, initial_prompt="以下是普通话的句子。", **options)
+    def transcribe(clip: Clip) -> str:
+        segments, _ = model.transcribe(
+            clip.samples, initial_prompt="以下是普通话的句子。", **options
+        )
         return "".join(segment.text for segment in segments)
 
     return transcribe
-
-
-def _draw(points: dict[str, tuple[float, list[float]]]) -> None:
-    figure = Figure(figsize=(9, 3.6), layout="constrained")
-    for index, axes in enumerate(figure.subplots(1, len(SETS), sharey=True)):
-        for system, (speed, rates) in points.items():
-            colour, rise = ("#c0392b", -16) if system.startswith("asrhmm") else ("#566573", 8)
-            axes.plot(speed, rates[index], "o", color=colour, markersize=8)
-            offset = {"xytext": (0, rise), "textcoords": "offset points"}
-            axes.annotate(system, (speed, rates[index]), ha="center", color=colour, **offset)
-        axes.set(title=SETS[index], xscale="log", xlim=(1, 500), ylim=(0, 50))
-        axes.set_xticks([1, 3, 10, 30, 100, 300], [f"{n}×" for n in (1, 3, 10, 30, 100, 300)])
-        axes.set(
-            xlabel="speed on one core, against real time",
-            ylabel="character errors, %" * (not index),
-        )
-        axes.grid(alpha=0.3)
-    figure.savefig(DOCS / "images" / "error-against-speed.png", dpi=100)

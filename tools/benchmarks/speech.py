@@ -11,10 +11,12 @@ import soxr
 from asrhmm import Recognizer, Transcript
 from asrhmm.audio.files import read_audio
 from asrhmm.audio.samples import SAMPLE_RATE
-from asrhmm.evaluation.cer import ErrorCounts, score
+from asrhmm.evaluation.cer import ErrorCounts, comparable, score
 from asrhmm.training.corpora import Utterance, read_corpus
 
 MODELS = ("hybrid", "classic")
+ALL_MODELS = ("large", *MODELS)  # for the tables in which large is worth its time
+WILD = "test-wild"
 SETS = ("test-aishell", "test-cv")
 
 recognizer = cache(Recognizer)
@@ -60,7 +62,8 @@ def transcribe(model: str, some: Iterable[Clip], **options: object) -> list[Tran
 
 
 def errors(some: Iterable[Clip], heard: Iterable[Transcript]) -> ErrorCounts:
-    return score((clip.text for clip in some), (transcript.text for transcript in heard))
+    references = [clip.text for clip in some]
+    return score(references, map(comparable, heard, references))
 
 
 def seconds(some: Iterable[Clip]) -> float:

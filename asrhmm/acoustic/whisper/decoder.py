@@ -34,7 +34,7 @@ class Decoder:
         vocabulary = definition["model"]["vocab"]
         names = sorted(vocabulary, key=vocabulary.get)[: self.end_token]
         self.pieces = [name.translate(_SUBSTITUTES).encode("latin-1") for name in names]
-        self.longest = len(self._positions)  # tokens, the prompt included
+        self.longest, self.width = self._positions.shape  # in tokens, the prompt included
 
     def tokenize(self, text: str) -> list[int]:
         """Text alone: what looks like a control token is left out."""
@@ -44,6 +44,12 @@ class Decoder:
     def prompt(self, context: Sequence[int]) -> list[int]:
         """The tokens that ask for Mandarin which follows `context`."""
         return [self._special["<|startofprev|>"], *context, *map(self._special.__getitem__, _TASK)]
+
+    def mandarin(self, tree: "Tree") -> float:
+        """The probability that a window's language is Chinese."""
+        start, chinese, *_ = map(self._special.__getitem__, _TASK)
+        languages = tree.start([start])[1][start + 1 : self._special["<|translate|>"]]
+        return float(np.exp(languages[chinese - start - 1] - np.logaddexp.reduce(languages)))
 
     def tree(self, encoded: np.ndarray) -> "Tree":
         """An empty tree of tokens for the encoder's output on one window."""

@@ -62,7 +62,7 @@ def summarise(
         q, k, v, x, normalised = _run_layer(weights, index, x, threads)
         queries = np.concatenate([clip[:n:3] for clip, n in zip(q, lengths, strict=True)])
         keys, values = ((part * shares).sum(0)[_FIRST:] for part in (k, v))
-        summaries.append(_summary(*map(_by_head, (queries, keys, values)), sinks[1]))
+        summaries.append(_summary(_by_head(queries), _by_head(keys), _by_head(values), sinks[1]))
         on_layer()
     return Padding(summaries, (normalised * shares).sum(0))
 

@@ -10,10 +10,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrhmm.acoustic.phones import SILENCE
+from asrhmm.acoustic.phones import SILENCE, syllable_phones
 from asrhmm.acoustic.whisper.decoder import Decoder, Node
 from asrhmm.decoder.joint import prefixes
-from asrhmm.decoder.joint.lexicon import MARKS, Lexicon
+from asrhmm.decoder.joint.lexicon import FILLER, MARKS, Lexicon
 from asrhmm.decoder.joint.timing import Timed, align
 from asrhmm.decoder.joint.vocabulary import Choice, Kind, Vocabulary
 from asrhmm.decoder.joint.weights import JointWeights
@@ -22,7 +22,10 @@ from asrhmm.text.model import TextModel
 _PROPOSALS = 10  # of each hypothesis
 _USUAL_COST = 4.5  # of a character under the character HMM
 _END_CAP = 4.0  # a window may stop in the middle of what the decoder can hear
-_FOREIGN = [Kind.NEW_WORD, Kind.LETTERS]
+# Row by row, what may not follow each kind of token.
+_KIND_COSTS = np.zeros((len(Kind), len(Kind)), np.float32)
+_KIND_COSTS[:, Kind.SIGN] = _KIND_COSTS[Kind.MARK, Kind.MARK] = np.inf
+_KIND_COSTS[Kind.FIGURES, Kind.SIGN] = 0
 
 
 class Hypothesis(NamedTuple):
@@ -51,6 +54,7 @@ class Found(NamedTuple):
 
     tokens: list[int]
     units: list[Timed]
+    mandarin: float  # the decoder's belief that this is the language
 
 
 class JointSearch:
@@ -64,7 +68,6 @@ class JointSearch:
         self._language = prefixes.Language(
             text.ngrams, tags, comma, float(weights.language), _USUAL_COST
         )
-        self._kind_costs = _kind_costs(weights)
 
     def __call__(
         self, encoded: np.ndarray, costs: np.ndarray, context: Sequence[int]
@@ -94,10 +97,16 @@ class JointSearch:
                     ranks[key] = rank
                     kept.append((new, node))
             if not kept:
-                return self._found(best, costs)
+                return self._found(best, costs, self.decoder.mandarin(tree))
             beam = [new for new, _ in kept]
             nodes, following = tree.extend([n for _, n in kept], [h.choice.token for h in beam])
         return None
+
+    def rehearse(self) -> None:
+        """Search a made-up syllable, so that no real speech waits for numba."""
+        costs = np.full((2, FILLER), 100, np.float32)
+        costs[[0, 1], syllable_phones("shi4")] = 0
+        self(np.zeros((len(costs), self.decoder.width), np.float32), costs, ())
 
     def _weighted(self, costs: np.ndarray) -> np.ndarray:
         weighted = costs.T * np.float32(self._weights.acoustic)
@@ -120,11 +129,19 @@ class JointSearch:
         ends = np.empty((_PROPOSALS, len(old.ends)), np.float32)
         histories = np.empty((_PROPOSALS, prefixes.HISTORIES), prefixes.HISTORY)
         count = prefixes.propose(
-            *(self._lexicon.table, self._language, arrays, costs),
+            self._lexicon.table,
+            self._language,
+            arrays,
+            costs,
             np.minimum(-following, np.float32(self._weights.token_cap)),
-            self._kind_costs[old.choice.kind],
-            *(old.ends, np.float32(old.acoustic), old.histories),
-            *(work, proposals, ends, histories),
+            _KIND_COSTS[old.choice.kind],
+            old.ends,
+            np.float32(old.acoustic),
+            old.histories,
+            work,
+            proposals,
+            ends,
+            histories,
         )
         rows = [row for row in enumerate(proposals[:count].tolist()) if row[1][3] < math.inf]
         ranks = [written + acoustic + ahead for _, (_, _, written, acoustic, ahead) in rows]
@@ -138,22 +155,13 @@ class JointSearch:
             )
             yield old.written + rank, new
 
-    def _found(self, best: Hypothesis, costs: np.ndarray) -> Found:
-        chain, units, shares, share = best.chain(), [], [], 1.0
+    def _found(self, best: Hypothesis, costs: np.ndarray, mandarin: float) -> Found:
+        units: list[str] = []
+        chain, shares, share = best.chain(), [], 1.0
         for link in chain:
             share *= link.share  # a character is as doubtful as all of its bytes
             units += link.choice.units
             shares += [share] * len(link.choice.units)
             share = 1.0 if link.choice.units else share
         tokens = [link.choice.token for link in chain]
-        return Found(tokens, align(self._lexicon, costs, units, shares))
-
-
-def _kind_costs(weights: JointWeights) -> np.ndarray:
-    """For a token of the column's kind after one of the row's."""
-    costs = np.zeros((len(Kind), len(Kind)), np.float32)
-    costs[:, _FOREIGN] = weights.english_word
-    costs[np.ix_(_FOREIGN, _FOREIGN)] = 0
-    costs[:, Kind.MARK], costs[:, Kind.SIGN] = -weights.mark_bonus, np.inf
-    costs[Kind.MARK, Kind.MARK], costs[Kind.FIGURES, Kind.SIGN] = np.inf, 0
-    return costs
+        return Found(tokens, align(self._lexicon, costs, units, shares), mandarin)

@@ -16,7 +16,6 @@ class Timed(NamedTuple):
     text: str
     start: int
     end: int
-    cost: float  # acoustic
     share: float  # among the tokens that were proposed in its place
 
 
@@ -37,18 +36,19 @@ def align(
 
     timed, time = [], costs.shape[1]
     for unit, share, (ways, trellises, best) in reversed([*zip(units, shares, steps, strict=True)]):
-        way, rows, spans = ways[best[time]], trellises[best[time]], []
+        way, rows = ways[best[time]], trellises[best[time]]
+        spans: list[tuple[int, int]] = []
         for phone, before in zip(way.phones[::-1], rows[-2::-1], strict=True):
-            start, end, cost = _last_phone(before[: time + 1], costs[phone, :time], blanks)
-            spans.insert(0, (start, end, cost))
+            start, end = _last_phone(before[: time + 1], costs[phone, :time], blanks)
+            spans.insert(0, (start, end))
             time = start
         if way.text:
             syllables = zip(way.text, spans[::2], spans[1::2], strict=True)
-            own = [Timed(text, a[0], b[1], a[2] + b[2], share) for text, a, b in syllables]
+            own = [Timed(text, a[0], b[1], share) for text, a, b in syllables]
         elif spans:
-            own = [Timed(unit, spans[0][0], spans[-1][1], 0.0, share)]
+            own = [Timed(unit, spans[0][0], spans[-1][1], share)]
         else:
-            own = [Timed(unit, time, time, 0.0, share)]
+            own = [Timed(unit, time, time, share)]
         timed += own[::-1]
     return timed[::-1]
 
@@ -61,12 +61,9 @@ def _trellis(ends: np.ndarray, costs: np.ndarray, way: Pronunciation) -> list[np
     return rows
 
 
-def _last_phone(
-    before: np.ndarray, phone: np.ndarray, blanks: np.ndarray
-) -> tuple[int, int, float]:
-    """The start, end and cost of a phone that follows `before`, with blanks from it to the end."""
+def _last_phone(before: np.ndarray, phone: np.ndarray, blanks: np.ndarray) -> tuple[int, int]:
+    """The start and end of a phone that follows `before`, with blanks from it to the end."""
     sums = np.append(0, phone.cumsum(dtype=np.float64))
     entries = (before - sums)[:-1]
     end = 1 + int((np.minimum.accumulate(entries) + (sums - blanks[: len(sums)])[1:]).argmin())
-    start = int(entries[:end].argmin())
-    return start, end, float(sums[end] - sums[start] + blanks[len(phone)] - blanks[end])
+    return int(entries[:end].argmin()), end

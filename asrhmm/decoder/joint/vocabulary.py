@@ -22,12 +22,10 @@ _LETTERS, _FIGURES = re.compile(" ?'?[A-Za-z]+"), re.compile(" ?[0-9]+")
 class Kind(IntEnum):
     """What a token writes."""
 
-    CHINESE = 0
-    NEW_WORD = 1  # letters after a space
-    LETTERS = 2
-    FIGURES = 3
-    SIGN = 4
-    MARK = 5
+    WORDS = 0
+    FIGURES = 1
+    SIGN = 2
+    MARK = 3
 
 
 class Choice(NamedTuple):
@@ -94,13 +92,11 @@ class Vocabulary:
             return None
         if not pending:
             if _LETTERS.fullmatch(text):
-                return Choice(
-                    token, Kind.NEW_WORD if text[0] == " " else Kind.LETTERS, (text,), b""
-                )
+                return Choice(token, Kind.WORDS, (text,), b"")
             if _FIGURES.fullmatch(text):
                 return Choice(token, Kind.FIGURES, tuple(text.strip()), b"")
             if text in MARKS or text in SIGNS:
                 return Choice(token, Kind.MARK if text in MARKS else Kind.SIGN, (text,), b"")
         if any(character.isascii() or character in MARKS for character in text.removeprefix(" ")):
             return None
-        return Choice(token, Kind.CHINESE, tuple(text), pending)
+        return Choice(token, Kind.WORDS, tuple(text), pending)

@@ -6,6 +6,7 @@ from pathlib import Path
 import av
 import numpy as np
 import soxr
+from av.filter import Graph
 from scipy.signal import fftconvolve
 
 from asrhmm.audio.files import read_audio
@@ -40,7 +41,7 @@ class Augmenter:
         if kind < 0.75:
             return _unit(tune(length, dice))
         talk = np.concatenate([_unit(voice) for voice in voices])
-        return _unit(sum(_excerpt(talk, length, dice) for _ in range(dice.integers(5, 16))))
+        return _unit(np.sum([_excerpt(talk, length, dice) for _ in range(dice.integers(5, 16))], 0))
 
     def room(self, x: np.ndarray, dice: Dice) -> np.ndarray:
         """Reverberated, some of the time, and at unit level."""
@@ -73,7 +74,7 @@ def _frame(x: np.ndarray) -> av.AudioFrame:
 
 
 def _at_tempo(x: np.ndarray, tempo: float) -> np.ndarray:
-    graph = av.filter.Graph()
+    graph = Graph()
     source = graph.add_abuffer(sample_rate=SAMPLE_RATE, format="flt", layout="mono")
     graph.link_nodes(source, graph.add("atempo", str(tempo)), graph.add("abuffersink")).configure()
     graph.push(_frame(x))

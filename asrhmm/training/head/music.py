@@ -12,12 +12,12 @@ def tune(length: int, dice: np.random.Generator) -> np.ndarray:
     """A melody and up to three lower parts, with drums half of the time."""
     beat, key = int(SAMPLE_RATE * dice.uniform(0.15, 0.45)), dice.integers(12)
     octaves = [dice.integers(5, 7), *dice.integers(3, 6, dice.integers(4))]
-    music = sum(_part(length, beat, key + 12 * octave, dice) for octave in octaves)
+    music = np.sum([_part(length, beat, int(key + 12 * octave), dice) for octave in octaves], 0)
     if dice.random() < 0.5:
         since = np.arange(length) % (2 * beat) / SAMPLE_RATE
         snare = np.roll(dice.standard_normal(length) * np.exp(-30 * since), beat)
         music = music + 2 * np.sin(400 * since) * np.exp(-15 * since) + 0.5 * snare
-    return np.asarray(music)
+    return music
 
 
 def _part(length: int, beat: int, tonic: int, dice: np.random.Generator) -> np.ndarray:

@@ -41,15 +41,6 @@ _PATTERNS = """
 2 (您好|你好)，(请问有什么可以帮您|请问您贵姓|请问您是哪位|能听到我说话吗|请问您找谁)？
 1 (好的，|)(谢谢您|谢谢你|麻烦您了|请您稍等|请再说一遍|再见)
 """
-_REPLIES = """
-1 (嗯，|哦，|啊，|)(好|好的|好啊|好吧|行|可以|对|对的|对啊|是的|是啊|没错)
-1 (嗯，|哦，|好，|)(没问题|没关系|没事|知道了|明白了|收到)
-1 (嗯，|哦，|)(不是|不对|不行|不要|不用了|不知道|不客气|算了|等一下|稍等|马上|还没有|当然)
-1 (喂，|)(您好|你好|早安|午安|晚安|再见|拜拜|谢谢|多谢|对不起|不好意思|辛苦了|加油|恭喜)
-1 (请|)(取消|确认|确定|返回|退出|删除|保存|发送|搜索|重试|撤销|静音|接听|挂断|跳过|继续|暂停|停止)
-1 (嗯|嗯嗯|呃|哦|啊|哎|那个|这个|就是|然后呢|对对对|是是是|好好好|哈哈)
-1 (什么|为什么|怎么了|真的吗|是吗|在吗|好吗|在哪儿|多少钱|几点了)？
-"""
 _CHOICES = {
     "day": "今天|明天|后天|今天|明天|周一|周二|周三|周四|周五|周六|周日|下周一|星期天",
     "device": "灯|空调|电视|窗帘|风扇|客厅的灯|卧室的灯|厨房的灯|台灯|加湿器|热水器|蓝牙|窗户",
@@ -59,15 +50,6 @@ _CHOICES = {
 
 def dictation_sentences(count: int) -> list[str]:
     """`count` sentences, the same on every call."""
-    return _sentences(_PATTERNS, count)
-
-
-def short_replies() -> list[str]:
-    """Greetings, answers, fillers and commands of a word or two."""
-    return _sentences(_REPLIES, 3000)
-
-
-def _sentences(lines: str, count: int) -> list[str]:
     generator = random.Random(0)
     choose, between = generator.choice, generator.randint
 
@@ -103,6 +85,6 @@ def _sentences(lines: str, count: int) -> list[str]:
             return fillers[match[1]]()
         return choose(_CHOICES.get(match[1], match[2]).split("|"))
 
-    weights, patterns = zip(*map(str.split, lines.strip().splitlines()), strict=True)
+    weights, patterns = zip(*map(str.split, _PATTERNS.strip().splitlines()), strict=True)
     chosen = generator.choices(patterns, list(map(int, weights)), k=count)
     return [re.sub(r"\{(\w+)\}|\((.*?)\)", fill, pattern) for pattern in chosen]

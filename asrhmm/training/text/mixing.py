@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 
 from asrhmm import storage
@@ -13,7 +12,6 @@ from asrhmm.text.model import TextModel, to_symbols
 from asrhmm.text.placers import WeightPlacer, load_placer
 from asrhmm.text.segmenter import Segmenter
 from asrhmm.text.user_words import UserWord
-from asrhmm.training.text.evidence import Segmented
 from asrhmm.training.text.folder import replacing
 from asrhmm.training.text.language import as_speech, estimate_ngrams, pruned, self_tag
 from asrhmm.training.text.segmenter import HMM_WEIGHT, RAW_PAIRS, Scores, common_pairs
@@ -41,7 +39,13 @@ def mix_text(
     if not len(tagged.characters):
         raise InputError("the new text has nothing that could be spoken")
     with replacing(folder) as draft:
-        mixed = mixed_model(model, [(weight, tagged)], max_ngrams)
+        known = backoff.unpack(model.ngrams)
+        symbols = [to_symbols(*tagged, model.places)]
+        order, kneser_ney = len(known) - 1, Smoothing.KNESER_NEY
+        new = estimate_ngrams(model.alphabet, model.places, order, kneser_ney, symbols)
+        tables = pruned(backoff.mix([known, new], [1 - weight, weight]), max_ngrams)
+        bits = 16 if len(model.ngrams.low_codes) else 8
+        mixed = replace(model, ngrams=backoff.pack(tables, bits=bits))
         for part in base.iterdir():
             if part.is_dir() and part.name != "language":
                 storage.copy_part(part, draft / part.name)
@@ -50,18 +54,3 @@ def mix_text(
             scores = Scores.unpack(placer.weights).with_hmm(model, -HMM_WEIGHT)
             scores = scores.with_pairs(common_pairs(tagged.characters, RAW_PAIRS))
             replace(placer, weights=scores.with_hmm(mixed, HMM_WEIGHT).pack()).save(draft)
-
-
-def mixed_model(
-    model: TextModel, parts: Sequence[tuple[float, Segmented]], max_ngrams: int | None
-) -> TextModel:
-    """`model` interpolated with the n-grams of each part, which gets its weight's share."""
-    known, weights = backoff.unpack(model.ngrams), [weight for weight, _ in parts]
-    estimate = partial(
-        estimate_ngrams, model.alphabet, model.places, len(known) - 1, Smoothing.KNESER_NEY
-    )
-    new = [estimate([to_symbols(*tagged, model.places)]) for _, tagged in parts]
-    tables = pruned(backoff.mix([known, *new], [1 - sum(weights), *weights]), max_ngrams)
-    return replace(
-        model, ngrams=backoff.pack(tables, bits=16 if len(model.ngrams.low_codes) else 8)
-    )
