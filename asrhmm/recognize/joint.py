@@ -25,6 +25,9 @@ from asrhmm.recognize.scoring import Scorer
 # It sets the style: simplified characters, and the marks that are single tokens.
 _PROMPT = "以下是普通话的句子,请写上标点。"
 _CONTEXT_TOKENS, _HOTWORD_TOKENS = 32, 48
+# A large encoder hears syllables in a crowd. What is this near the least clarity, and has so low
+# a confidence, is not written.
+_MURKY, _DOUBTFUL = 1.2, 0.5
 
 
 class JointPass(Pass):
@@ -59,7 +62,10 @@ class JointPass(Pass):
             owners = np.searchsorted(edges, [word.start for word in words])
             for index, draft in enumerate(drafts):
                 own = tuple(word for word, at in zip(words, owners, strict=True) if at == index)
-                yield draft._replace(result=_with_alternatives(result(own), draft.result))
+                heard = result(own)
+                if draft.clarity < _MURKY * self._least_clarity and heard.confidence < _DOUBTFUL:
+                    heard = result(())
+                yield draft._replace(result=_with_alternatives(heard, draft.result))
 
     def _words(self, window: Window, origin: float, drafted: list[Word]) -> list[Word]:
         hotwords = [word for word in drafted if word.text in self._own.written]

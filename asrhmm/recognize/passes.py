@@ -42,6 +42,7 @@ class Utterance(NamedTuple):
     result: Result
     closed_at: float
     is_pause: bool  # or else it was cut
+    clarity: float  # see Tuning
 
 
 class Pass:
@@ -124,4 +125,4 @@ class Pass:
         if clarity < self._least_clarity:
             heard = result(())
         self._scorer.learn(heard.words)
-        return Utterance(heard, self._origin, is_pause)
+        return Utterance(heard, self._origin, is_pause, clarity)

@@ -61,7 +61,8 @@ FROZEN = replace(CAUSAL, acoustic_scale=0.9, least_clarity=8.5, least_mandarin=1
 LARGE = replace(
     FROZEN,
     bands=128,
-    least_mandarin=0.5,
+    least_clarity=10.0,
+    least_mandarin=0.9,  # high, as the padding was summarised from Mandarin and sways the decoder
     joint=JointWeights(
         acoustic=0.5,
         language=0.3,
