@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from asrhmm import runtime
-from asrhmm.storage import BUNDLED_NAMES
+from asrhmm.storage import BUNDLED_NAMES, load, model_folder
 
 if TYPE_CHECKING:
     from asrhmm.recognize.recognizer import Recognizer
@@ -36,6 +36,14 @@ class Decoding:
         """The model, loaded once in each process."""
         with _loading:
             return _load(self.model, self.beam, self.threads)
+
+    def on_enough_cores(self) -> "Decoding":
+        """For a command with no option for them: a model with a joint search takes every core."""
+        if not load(model_folder(self.model) / "tuning", "tuning").settings.get("joint"):
+            return self
+        from joblib import cpu_count  # which heeds a container's limits
+
+        return replace(self, threads=cpu_count())
 
     def rehearse(self, *, partials: bool) -> None:
         """Decode a second of silence: bad options fail now, and no real audio waits for numba."""

@@ -34,7 +34,7 @@ def adapt(
     from asrhmm.alignment import speaker
     from asrhmm.audio.samples import SAMPLE_RATE
 
-    adaptation = speaker.Adaptation(Decoding(model).recognizer())
+    adaptation = speaker.Adaptation(Decoding(model).on_enough_cores().recognizer())
     for name, read in (clip for path in paths for clip in _clips(path)):
         try:
             adaptation.add(*read(), SAMPLE_RATE)

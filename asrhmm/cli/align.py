@@ -34,7 +34,9 @@ def align(
     if picture and picture.suffix.lower() not in (".png", ".svg", ".pdf", ".jpg"):
         raise InputError(f"{picture}: a picture's name must end in .png, .jpg, .svg or .pdf")
     file = AudioFile(audio)
-    alignment = aligner.align(Decoding(model).recognizer(), file, read_text(text, encoding))
+    alignment = aligner.align(
+        Decoding(model).on_enough_cores().recognizer(), file, read_text(text, encoding)
+    )
     transcript = alignment.transcript.with_remarks(file.warning, file.notices)
     tiers = {"characters": alignment.characters}
     tiers |= {"phones": alignment.phones} if alignment.phones else {}

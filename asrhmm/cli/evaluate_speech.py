@@ -109,11 +109,10 @@ def _recognise(decoding: Decoding, utterance: "Utterance") -> _Hypothesis:
         samples = utterance.read()
     except InputError as error:
         return _Hypothesis(error=str(error))
+    if decoding.grammar and not any(map(str.isdecimal, utterance.text)):
+        decoding = replace(decoding, verbatim=True)  # a grammar's own figures keep no spoken form
     transcript = recognizer.transcribe(samples, SAMPLE_RATE, **decoding.stream_options)
     cpu_seconds = time.process_time() - started
-    if decoding.grammar and any(map(str.isdecimal, transcript.text)):  # a grammar's own figures
-        as_spoken = replace(decoding, verbatim=not any(map(str.isdecimal, utterance.text)))
-        transcript = recognizer.transcribe(samples, SAMPLE_RATE, **as_spoken.stream_options)
     return _Hypothesis(comparable(transcript, utterance.text), transcript.duration, cpu_seconds)
 
 

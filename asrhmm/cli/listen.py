@@ -66,6 +66,7 @@ def listen(
             report(f"audio was dropped at {seconds:.1f} s: this machine was too busy")
 
     microphone = Microphone(device, report_drop)
+    decoding = decoding.on_enough_cores()
     decoding.rehearse(partials=True)
     # Even where partials are not shown, it is their pass that finds an utterance's end in time.
     stream = decoding.recognizer().stream(SAMPLE_RATE, partials=True, **decoding.stream_options)

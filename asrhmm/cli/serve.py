@@ -69,7 +69,7 @@ def serve(
         jobs=jobs or cpu_count(),
         limits=limits,
     )
-    server = Server(config, decoding)
+    server = Server(config, decoding.on_enough_cores())
     name = f"[{host}]" if ":" in host else host
     if server.wyoming_port:
         report(f"Wyoming at tcp://{name}:{server.wyoming_port}")

@@ -38,7 +38,7 @@ def spot(
     from asrhmm.textfiles import read_lines
 
     keywords = [*(read_lines(words) if words else ()), *(keyword or ())]
-    spotter = Spotter(Decoding(model).recognizer(), keywords, threshold)
+    spotter = Spotter(Decoding(model).on_enough_cores().recognizer(), keywords, threshold)
     if not paths:
         _listen(spotter, device)
         return
