@@ -23,6 +23,12 @@ def private_cache(tmp_path_factory):
         yield
 
 
+@pytest.fixture(autouse=True)
+def no_compilation_notice(monkeypatch):
+    """Which test first needs a kernel, and so would print it, depends on numba's cache."""
+    monkeypatch.setattr(runtime, "announce_compilation", lambda: None)
+
+
 @pytest.fixture(scope="session")
 def shared():
     """The folder of training data and encoder weights, which is not part of the repository."""

@@ -78,8 +78,10 @@ def test_a_branch_of_the_tree_sees_its_own_ancestors_alone(decoder, encoded):
     assert distances[::-1].diagonal().min() > 1.5
 
 
-def test_a_hotword_cannot_be_a_control_token(decoder):
-    assert decoder.tokenize("<|endoftext|><|en|>") == []
+def test_text_is_cut_into_whispers_own_tokens_and_never_into_control_ones(decoder):
+    pieces = [decoder.pieces[token] for token in decoder.tokenize("我们用MySQL, the cat")]
+    assert pieces == [piece.encode() for piece in ("我们", "用", "My", "SQL", ",", " the", " cat")]
+    assert max(decoder.tokenize("<|endoftext|><|en|>")) < decoder.end_token
 
 
 @pytest.fixture

@@ -49,7 +49,7 @@ def test_every_sound_of_the_dictionary_has_a_mandarin_one():
         ("wo3 men5 yong4 mai3 si1 kou4 cun2 shu4 ju4", "我们用MySQL存数据"),
         ("wo3 men5 yong4 mai4 si5 ku1 ou5 cun2 shu4 ju4", "我们用MySQL存数据"),
         ("ni3 wen4 yi2 xia4 jie1 mi3 nai4", "你问一下Gemini"),
-        ("wo3 men5 yao4 mai3 si4 ge4", "我们要买四个"),
+        ("wo3 men5 qu4 mai3 dong1 xi5", "我们去买东西"),
     ],
 )
 def test_a_listed_word_needs_no_pinyin(hybrid, ideal_costs, pinyin, expected):

@@ -24,7 +24,7 @@ from benchmarks.page import Row
 from benchmarks.speech import MODELS, SETS, WILD, Clip, clips, recognizer, seconds
 
 TURBO = "large-v3-turbo"
-TURBO_STRIDE = 6  # it takes a minute a clip on a slow core
+TURBO_STRIDE = 8  # it takes a minute a clip on a slow core
 CONVERTED = Path(__file__).parents[2] / "build" / "whisper"
 Transcriber = Callable[[Clip], str]
 

@@ -20,7 +20,7 @@ from asrhmm.errors import ModelError, SetupError, missing_extra
 
 LOCAL_FOLDER = "ASRHMM_WHISPER"  # an environment variable
 WEIGHTS_FILE, TOKENIZER_FILE = "model.safetensors", "tokenizer.json"
-_EXTRA = ("huggingface_hub", "onnx", "safetensors", "tokenizers")
+_EXTRA = ("huggingface_hub", "onnx", "safetensors")
 
 
 def convert_once(source: Source, target: Path, *, quantise: bool) -> None:

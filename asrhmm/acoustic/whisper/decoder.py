@@ -1,16 +1,18 @@
 """Running a converted Whisper's text decoder, a token at a time for a beam of hypotheses."""
 
 import json
+import re
 from collections.abc import Sequence
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 
 from asrhmm.acoustic.whisper.encoder import open_part
-from asrhmm.errors import missing_extra
 
 _HIDDEN = np.float32(-1e5)
 _TASK = ("<|startoftranscript|>", "<|zh|>", "<|transcribe|>", "<|notimestamps|>")
+_RUN = re.compile(r" ?[^\W\d_]+| ?\d+| ?(?:[^\w\s]|_)+|\s")  # no token spans two of these
 # Tokens are spelled in printable characters, each of which stands for a byte.
 _PRINTABLE = [*range(0x21, 0x7F), *range(0xA1, 0xAD), *range(0xAE, 0x100)]
 _SUBSTITUTES = dict(enumerate((byte for byte in range(256) if byte not in _PRINTABLE), 0x100))
@@ -20,26 +22,32 @@ class Decoder:
     """Read-only and shared. `pieces` are the bytes of the tokens that write text."""
 
     def __init__(self, folder: Path, threads: int = 1) -> None:
-        try:
-            from tokenizers import Tokenizer
-        except ImportError:
-            raise missing_extra("large", "Whisper's decoder") from None
         self._memory = open_part(folder, "memory", threads=threads, shares_weights=True)[0]
         self._step, arrays = open_part(folder, "decoder", threads=threads, shares_weights=False)
         self._tokens, self._positions = arrays["token_embeddings"], arrays["position_embeddings"]
-        self._tokenizer = Tokenizer.from_file(str(folder / "tokenizer.json"))
         definition = json.loads((folder / "tokenizer.json").read_bytes())
         self._special = {token["content"]: token["id"] for token in definition["added_tokens"]}
         self.end_token: int = self._special["<|endoftext|>"]
         vocabulary = definition["model"]["vocab"]
         names = sorted(vocabulary, key=vocabulary.get)[: self.end_token]
         self.pieces = [name.translate(_SUBSTITUTES).encode("latin-1") for name in names]
+        self._numbers = {piece: token for token, piece in enumerate(self.pieces)}
         self.longest, self.width = self._positions.shape  # in tokens, the prompt included
 
     def tokenize(self, text: str) -> list[int]:
-        """Text alone: what looks like a control token is left out."""
-        tokens = self._tokenizer.encode(text, add_special_tokens=False).ids
-        return [token for token in tokens if token < self.end_token]
+        """By byte-pair encoding, in which a token's number is the rank of its merge."""
+        tokens = []
+        for run in _RUN.findall(text):
+            parts = [bytes([byte]) for byte in run.encode()]
+            while merges := [
+                (self._numbers[a + b], place)
+                for place, (a, b) in enumerate(pairwise(parts))
+                if a + b in self._numbers
+            ]:
+                token, place = min(merges)
+                parts[place : place + 2] = [self.pieces[token]]
+            tokens += [self._numbers[part] for part in parts]
+        return tokens
 
     def prompt(self, context: Sequence[int]) -> list[int]:
         """The tokens that ask for Mandarin which follows `context`."""

@@ -53,8 +53,12 @@ class Scratch(NamedTuple):
 
 def scratch(table: Table, frames: int) -> Scratch:
     """For a window of so many frames."""
-    shapes = (2, frames + 1), (FILLER, FILLER), len(table.symbols)
-    return Scratch(*(np.empty(shape, np.float32) for shape in shapes), np.empty(HISTORIES, HISTORY))
+    return Scratch(
+        np.empty((2, frames + 1), np.float32),
+        np.empty((FILLER, FILLER), np.float32),
+        np.empty(len(table.symbols), np.float32),
+        np.empty(HISTORIES, HISTORY),
+    )
 
 
 @kernel
