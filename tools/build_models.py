@@ -15,7 +15,7 @@ from pathlib import Path
 from asrhmm import storage
 from asrhmm.training.acoustic.recipe import Recipe
 from asrhmm.training.acoustic.run import train_classic
-from asrhmm.training.assemble import CLASSIC, FROZEN, LARGE, assemble
+from asrhmm.training.assemble import CLASSIC, HYBRID, LARGE, assemble
 from asrhmm.training.corpora import read_corpus
 
 PARTS = ("text", "scripts", "classic", "numerals")
@@ -53,6 +53,6 @@ if __name__ == "__main__":
         build_classic(arguments.data, arguments.jobs)
     if "numerals" in arguments.parts:
         subprocess.run([sys.executable, "-m", "asrhmm.graph.numerals"], check=True)
-    for name, tuning in (("hybrid", FROZEN), ("large", LARGE), ("classic", CLASSIC)):
+    for name, tuning in (("hybrid", HYBRID), ("large", LARGE), ("classic", CLASSIC)):
         tuning.save(storage.BUNDLED / name / "tuning")
         assemble(storage.BUNDLED / name)

@@ -36,6 +36,7 @@ class Tuning:
     # An utterance's clarity is what silence would cost in its frames, for each syllable heard.
     least_clarity: float = 0.0  # below it, syllables were made up from a crowd or from music
     least_mandarin: float = 0.0  # a lower mean clarity, or decoder's belief, is another language
+    causal_grammars: bool = False  # the causal encoder hears commands better, so does finals
     joint: JointWeights | None = None  # for a second search, with Whisper's decoder
 
     @property

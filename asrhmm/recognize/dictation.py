@@ -24,6 +24,8 @@ _HISTORY = 4  # symbols; no language model here sees further back
 
 
 class Dictation:
+    rejects = False
+
     def __init__(self, model: Model, pruning: Pruning, own: OwnWords, alternatives: int) -> None:
         self._model, self._own, self._alternatives = model, own, alternatives
         self._marks = set(model.marks.tolist())

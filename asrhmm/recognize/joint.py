@@ -63,7 +63,8 @@ class JointPass(Pass):
             for index, draft in enumerate(drafts):
                 own = tuple(word for word, at in zip(words, owners, strict=True) if at == index)
                 heard = result(own)
-                if draft.clarity < _MURKY * self._least_clarity and heard.confidence < _DOUBTFUL:
+                is_murky = draft.clarity < _MURKY * self._least_clarity and len(own) > 1
+                if is_murky and heard.confidence < _DOUBTFUL:
                     heard = result(())
                 yield draft._replace(result=_with_alternatives(heard, draft.result))
 

@@ -25,12 +25,14 @@ _BREATH = 0.4
 _REVIEW = 1.28  # between looks at an utterance's length
 _LONG_UTTERANCE = 15
 LONGEST_UTTERANCE = 30
+_LONE_WORD_LENIENCE = 0.5  # on the least clarity: with no context, real syllables are less clear
 
 
 class Listener(Protocol):
     """What is being listened for. `origin` is the time of the search's first frame."""
 
     search: Search  # the one that finds the pauses
+    rejects: bool  # it judges for itself whether anything was said
 
     def advance(self, costs: np.ndarray, pause: int) -> int | None: ...
     def is_midway(self) -> bool: ...
@@ -56,7 +58,7 @@ class Pass:
         self._spoken = 0.0  # seconds since the utterance's first sound, as last reviewed
         self._sounded = 0.0  # the cost of hearing the utterance so far as silence
         self._silence_pdfs = model.acoustic.topology.silence_pdfs
-        self._least_clarity = model.tuning.least_clarity
+        self._least_clarity = 0.0 if listener.rejects else model.tuning.least_clarity
         self._patience = 0  # frames for which an unfinished sentence is still awaited
         self.language = LanguageTally(model.tuning.least_mandarin)
         self.features = model.tuning.features
@@ -122,7 +124,7 @@ class Pass:
         syllables = sum(1 if word.text.isascii() else len(word.text) for word in heard.words)
         clarity, self._sounded = self._sounded / max(syllables, 1), 0.0
         self._tally(clarity, syllables)
-        if clarity < self._least_clarity:
+        if clarity < self._least_clarity * (_LONE_WORD_LENIENCE if syllables <= 2 else 1):
             heard = result(())
         self._scorer.learn(heard.words)
         return Utterance(heard, self._origin, is_pause, clarity)

@@ -25,6 +25,8 @@ _FREE_PRUNING = Pruning(beam=10, max_tokens=500, history_beam=0, max_histories=1
 
 
 class Phrases:
+    rejects = True
+
     def __init__(
         self, model: Model, grammar: GrammarGraph, alternatives: int, verbatim: bool
     ) -> None:

@@ -101,6 +101,8 @@ class Recognizer:
             model = model.partial
             if self.model.tuning.joint or speaker.sources != model.acoustic_sources:
                 raise ModelError(f"{profile}: made for another model; choose it, or adapt again")
+        elif profile is None and graph is not None and model.tuning.causal_grammars:
+            model = model.partial
 
         def new_pass(model: Model, *, final: bool, pause: float) -> Pass:
             count = alternatives if final else 0

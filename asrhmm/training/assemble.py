@@ -58,6 +58,7 @@ CAUSAL = Tuning(
     grammar_tolerance=13.0,
 )
 FROZEN = replace(CAUSAL, acoustic_scale=0.9, least_clarity=8.5, least_mandarin=10.5)
+HYBRID = replace(FROZEN, causal_grammars=True)
 LARGE = replace(
     FROZEN,
     bands=128,

@@ -4,6 +4,8 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from copy import copy
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -220,3 +222,18 @@ def test_a_lone_token_never_waits_for_good_before_a_costly_character(hybrid, ide
     listener.conclude(0, is_pause=False)
     listener.search.advance(ideal_costs("jin1 tian1 tian1 qi4 hen3 hao3", 30))
     assert listener.conclude(0, is_pause=True).text[1:] == "天天气很好"
+
+
+@pytest.mark.parametrize(
+    ("grammar", "kept"), [(None, ["电影"]), (["我喜欢看", "电影"], ["我喜欢看", "电影"])]
+)
+def test_a_lone_word_or_a_grammars_phrase_need_not_be_clear(hybrid, movie, grammar, kept):
+    pytest.importorskip("pynini")
+    strict = copy(hybrid)
+    tuning = replace(hybrid.model.tuning, least_clarity=18.5, causal_grammars=False)
+    strict.model = replace(hybrid.model, tuning=tuning)
+    heard = [
+        strict.transcribe(x, 16000, grammar=grammar, verbatim=True)
+        for x in np.split(movie, [15400])
+    ]
+    assert [transcript.text for transcript in heard if transcript.text] == kept

@@ -18,6 +18,7 @@ from torch.nn.utils.rnn import pad_sequence
 from asrhmm import storage
 from asrhmm.acoustic.transforms.frozen import FrozenEncoder
 from asrhmm.audio.samples import SAMPLE_RATE
+from asrhmm.decoder.tuning import Tuning
 from asrhmm.drafts import revising
 from asrhmm.errors import InputError
 from asrhmm.training.assemble import assemble, copy_acoustic_model
@@ -104,6 +105,8 @@ def train(
     head = trainer.blended(recover(start / "transform"))
     with revising(output) as draft:
         copy_acoustic_model(start, draft)
+        tuning = Tuning.load(draft / "tuning")
+        replace(tuning, causal_grammars=False).save(draft / "tuning")  # the head is what was taught
         export(head, draft / "transform", encoder.window_frames)
         complete(draft)
 
