@@ -11,7 +11,6 @@ from asrhmm.audio.files import read_audio
 LIBRARIES = [
     *("cn2an", "filelock", "joblib", "matplotlib.figure", "pypinyin_dict", "rapidfuzz.distance"),
     *("rich.progress", "threadpoolctl", "huggingface_hub", "onnx", "safetensors.numpy"),
-    "tokenizers",
 ]
 
 
