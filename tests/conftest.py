@@ -9,7 +9,7 @@ import pytest
 
 import asrhmm
 from asrhmm import runtime, storage
-from asrhmm.acoustic.phones import PHONES, syllable_phones
+from asrhmm.phonetics.phones import PHONES, syllable_phones
 
 ROOT = Path(__file__).parent.parent
 USER_CACHE = runtime.user_cache()  # downloads are kept there between runs
@@ -80,8 +80,8 @@ def ideal_costs():
 @pytest.fixture(scope="session")
 def small_joint(tmp_path_factory):
     """`large` in all but size: hybrid's head, and Whisper-base downloaded and converted."""
-    from asrhmm.decoder.tuning import Tuning
     from asrhmm.errors import SetupError
+    from asrhmm.recognize.tuning import Tuning
 
     folder = tmp_path_factory.mktemp("models") / "joint"
     shutil.copytree(storage.BUNDLED / "hybrid", folder, ignore=shutil.ignore_patterns("encoder"))

@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from asrhmm import AsrhmmError
-from asrhmm.graph.grammar import read_grammar
+from asrhmm.grammar.grammar import read_grammar
 from asrhmm.text.user_words import read_user_words
 from asrhmm.training import corpora
 from asrhmm.training.text import corpus

@@ -18,7 +18,7 @@ from asrhmm.runtime import ONE_THREAD
 
 TABLES = {
     "accuracy": ("error_rates", "wide_beam", "no_speech", "punctuation", "confidence"),
-    "steering": ("grammars", "own_words", "spotting", "adaptation"),
+    "steering": ("grammars", "hotwords", "spotting", "adaptation"),
     "interfaces": ("interfaces", "first_run"),
     "batch": ("batch",),
     "live": ("live", "long_inputs"),

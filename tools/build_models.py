@@ -13,7 +13,7 @@ import sys
 from pathlib import Path
 
 from asrhmm import storage
-from asrhmm.training.acoustic.recipe import Recipe
+from asrhmm.training.acoustic.recipe import GmmRecipe
 from asrhmm.training.acoustic.run import train_classic
 from asrhmm.training.assemble import CLASSIC, HYBRID, LARGE, assemble
 from asrhmm.training.corpora import read_corpus
@@ -29,7 +29,7 @@ def build_classic(data: Path, jobs: int) -> None:
         stride = WORD_STRIDE if manifest.stem.endswith("-words") else 1
         utterances += read_corpus(manifest).utterances[::stride]
     dev = [u for manifest in data.glob("speech/dev.tsv") for u in read_corpus(manifest).utterances]
-    train_classic(utterances, WORK, Recipe(), dev=dev, jobs=jobs, say=print)
+    train_classic(utterances, WORK, GmmRecipe(), dev=dev, jobs=jobs, say=print)
     for part in ("transform", "phones"):
         shutil.rmtree(storage.BUNDLED / "classic" / part, ignore_errors=True)
         storage.copy_part(WORK / part, storage.BUNDLED / "classic" / part)

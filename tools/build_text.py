@@ -19,10 +19,10 @@ from asrhmm.text.user_words import UserWord, read_user_words
 from asrhmm.textfiles import read_lines
 from asrhmm.training.text.corpus import read_corpus
 from asrhmm.training.text.dictation import dictation_sentences
-from asrhmm.training.text.options import Options
+from asrhmm.training.text.options import TextOptions
 from asrhmm.training.text.recipe import RawText, train_text
 
-OPTIONS = Options(order=4, max_ngrams=12_200_000, bits=8)
+OPTIONS = TextOptions(order=4, max_ngrams=12_200_000, bits=8)
 # Files by the start of their name, and the share of the model that each group gets on its own.
 ENCYCLOPAEDIA, ENCYCLOPAEDIA_WEIGHT = ("wikipedia",), 0.25
 TALK, TALK_WEIGHT = ("tatoeba", "dialogues", "subtitles", "c3", "home-commands"), 0.23

@@ -23,7 +23,7 @@ import soxr
 from huggingface_hub import hf_hub_download
 from misaki.zh import ZHG2P
 
-from asrhmm.acoustic.phones import LETTER_READINGS
+from asrhmm.phonetics.phones import LETTER_NAMES
 
 KOKORO = "onnx-community/Kokoro-82M-v1.0-ONNX"
 KOKORO_RATE, RATE = 24000, 16000
@@ -58,21 +58,21 @@ class Kokoro:
 
 def to_ipa(line: str) -> str:
     """Kokoro 1.0 learnt from citation tones, words apart, and makes its own sandhi."""
-    readings = iter(re.findall(rf"(.)(?:{READING.pattern})?", line))
+    pronunciations = iter(re.findall(rf"(.)(?:{READING.pattern})?", line))
     words = []
     for word in jieba.cut(READING.sub("", line)):
-        given = [next(readings)[1] for _ in word]
+        given = [next(pronunciations)[1] for _ in word]
         if not word.isalpha():
             words.append(ZHG2P.map_punctuation(word))
-        elif any(given) or LETTER_READINGS.keys() & word:
+        elif any(given) or LETTER_NAMES.keys() & word:
             words.append("".join(map(_character_ipa, word, given)))
         else:
             words.append(ZHG2P.word2ipa(word))
     return re.sub(r" (?=[,.!?:;])", "", " ".join(words))
 
 
-def _character_ipa(character: str, reading: str) -> str:
-    syllables = reading.split() or LETTER_READINGS.get(character, [()])[0]
+def _character_ipa(character: str, pronunciation: str) -> str:
+    syllables = pronunciation.split() or LETTER_NAMES.get(character, [()])[0]
     return "".join(map(ZHG2P.py2ipa, syllables)) or ZHG2P.word2ipa(character)
 
 

@@ -16,17 +16,17 @@ from scipy.special import softmax
 from asrhmm import storage
 from asrhmm.acoustic.affine import RowStatistics, best_transform, row_statistics
 from asrhmm.acoustic.gaussians import Gaussians
-from asrhmm.acoustic.phones import SILENCE
 from asrhmm.acoustic.topology import CENTRE, Topology
 from asrhmm.acoustic.transcript import TranscriptHmm
 from asrhmm.hmm.sparse import best_path
+from asrhmm.phonetics.phones import SILENCE
 
 _PRIOR_FRAMES = 600.0  # with less speech than this, fMLLR stays nearer to the identity
 _SILENCE_STRIDE = 10  # a little silence keeps the map from turning pauses into speech
 _STEPS, _STIFFNESS = 60, 2.0
 
 
-class Example(NamedTuple):
+class AdaptationExample(NamedTuple):
     features: np.ndarray
     syllables: np.ndarray  # rows (initial, final)
 
@@ -63,7 +63,9 @@ def mapped(features: np.ndarray, affine: np.ndarray) -> np.ndarray:
     return features @ affine[:, :-1].T + affine[:, -1] if affine.size else features
 
 
-def fit_profile(gaussians: Gaussians, topology: Topology, examples: Sequence[Example]) -> Profile:
+def fit_profile(
+    gaussians: Gaussians, topology: Topology, examples: Sequence[AdaptationExample]
+) -> Profile:
     if gaussians.is_linear_layer:
         return replace(NO_PROFILE, layer_change=_layer_change(gaussians, topology, examples))
     affine = NO_PROFILE.affine
@@ -73,7 +75,10 @@ def fit_profile(gaussians: Gaussians, topology: Topology, examples: Sequence[Exa
 
 
 def fmllr_statistics(
-    gaussians: Gaussians, topology: Topology, examples: Iterable[Example], affine: np.ndarray
+    gaussians: Gaussians,
+    topology: Topology,
+    examples: Iterable[AdaptationExample],
+    affine: np.ndarray,
 ) -> RowStatistics:
     """Of the features as they are, aligned as `affine` maps them."""
     size = gaussians.means.shape[1]
@@ -100,9 +105,9 @@ def fmllr(gaussians: Gaussians, statistics: RowStatistics) -> np.ndarray:
 
 
 def _layer_change(
-    gaussians: Gaussians, topology: Topology, examples: Sequence[Example]
+    gaussians: Gaussians, topology: Topology, examples: Sequence[AdaptationExample]
 ) -> np.ndarray:
-    """Descend the cross-entropy of the aligned phones, held near to no change by a spring.
+    """Descend the cross-entropy of the aligned phones, with L2 regularisation of the change.
 
     The blank is left out: its balance with the phones is tuned for the search, and is no speaker's.
     """
@@ -123,7 +128,7 @@ def _layer_change(
 
 
 def _aligned(
-    gaussians: Gaussians, topology: Topology, example: Example, affine: np.ndarray
+    gaussians: Gaussians, topology: Topology, example: AdaptationExample, affine: np.ndarray
 ) -> np.ndarray:
     """Each frame's context, or none at all if the transcript cannot fit."""
     transcript = TranscriptHmm.build(topology, example.syllables)

@@ -39,9 +39,9 @@ class AcousticModel:
 
             transform = FrozenEncoder(folder, threads)
         elif kind == "encoder":
-            from asrhmm.acoustic.transforms.causal import Encoder
+            from asrhmm.acoustic.transforms.causal import CausalEncoder
 
-            transform = Encoder.load(folder / "transform", threads=threads)
+            transform = CausalEncoder.load(folder / "transform", threads=threads)
         else:
             transform = Projection.load(folder / "transform")
         return cls(transform, *load_phones(folder / "phones"))

@@ -11,7 +11,7 @@ from typing import Self
 
 import numpy as np
 
-from asrhmm.acoustic.phones import INITIALS, PHONE_IDS, PHONES, SILENCE
+from asrhmm.phonetics.phones import INITIALS, PHONE_IDS, PHONES, SILENCE
 
 LEFT, CENTRE, RIGHT, POSITION = range(4)  # the columns of a context
 

@@ -5,9 +5,9 @@ from typing import Self
 
 import numpy as np
 
-from asrhmm.acoustic.phones import SILENCE
 from asrhmm.acoustic.topology import Topology
 from asrhmm.hmm.sparse import SparseHmm, sparse_hmm
+from asrhmm.phonetics.phones import SILENCE
 
 # A syllable's phones come in two copies, since their neighbour may be a syllable or a pause.
 PAUSE, INITIAL_AFTER_PAUSE, INITIAL, GAP, FINAL, FINAL_BEFORE_PAUSE = range(UNITS := 6)

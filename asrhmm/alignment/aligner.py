@@ -14,11 +14,11 @@ from typing import NamedTuple
 import numpy as np
 from rapidfuzz.distance import LCSseq
 
-from asrhmm.acoustic.phones import PHONES
 from asrhmm.alignment.forced import Forced, force
 from asrhmm.alignment.recording import Recording, record
 from asrhmm.alignment.script import Script, read_aloud
-from asrhmm.decoder.model import Model
+from asrhmm.phonetics.phones import PHONES
+from asrhmm.recognize.model import Model
 from asrhmm.recognize.recognizer import Audio, Recognizer
 from asrhmm.recognize.results import Transcript, Word, result
 

@@ -5,11 +5,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrhmm.acoustic.phones import PHONES, SILENCE
 from asrhmm.acoustic.topology import CENTRE
 from asrhmm.acoustic.transcript import UNITS, TranscriptHmm
-from asrhmm.decoder.model import Model
 from asrhmm.hmm.sparse import best_path
+from asrhmm.phonetics.phones import PHONES, SILENCE
+from asrhmm.recognize.model import Model
 from asrhmm.recognize.results import Word
 
 _MOST_CELLS = 3e7  # frames times states; a stretch so long without an anchor is no match anyway

@@ -5,16 +5,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrhmm.decoder.model import Model
 from asrhmm.errors import InputError
-from asrhmm.text.spoken import MARKS, spoken_form
+from asrhmm.recognize.model import Model
+from asrhmm.text.normalize.spoken import MARKS, spoken_form
 
 MAX_CHARACTERS = 500_000  # some forty hours of speech
 _OPENERS = re.compile(r"[“‘「『（(《〈【\[]+$")
 _SENTENCE_END = re.compile("[。？！?!\n]")
 
 
-class Token(NamedTuple):
+class ScriptToken(NamedTuple):
     text: str  # as written, with any quote or bracket that opens before it
     mark: str  # the punctuation after it
     ends_sentence: bool
@@ -23,7 +23,7 @@ class Token(NamedTuple):
 
 
 class Script(NamedTuple):
-    tokens: list[Token]
+    tokens: list[ScriptToken]
     characters: str
     syllables: list[np.ndarray]  # for each character, rows (initial, final)
 
@@ -47,7 +47,7 @@ def read_aloud(model: Model, text: str) -> Script:
         before = opener[0] if opener else "" if script.tokens else silent.strip()
         _close(script.tokens, silent.removesuffix(before))
         script.tokens.append(
-            Token(before + word, "", False, len(characters), len(characters) + len(said))
+            ScriptToken(before + word, "", False, len(characters), len(characters) + len(said))
         )
         characters += [character for character, _ in said]
         script.syllables.extend(syllables for _, syllables in said)
@@ -58,7 +58,7 @@ def read_aloud(model: Model, text: str) -> Script:
     return script._replace(characters="".join(characters))
 
 
-def _close(tokens: list[Token], silent: str) -> None:
+def _close(tokens: list[ScriptToken], silent: str) -> None:
     if tokens:
         ends_sentence = bool(_SENTENCE_END.search(silent))
         tokens[-1] = tokens[-1]._replace(mark="".join(silent.split()), ends_sentence=ends_sentence)

@@ -5,12 +5,12 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
-from asrhmm.acoustic.adaptation import Example, fit_profile
+from asrhmm.acoustic.adaptation import AdaptationExample, fit_profile
 from asrhmm.alignment.aligner import align_script
 from asrhmm.alignment.recording import record
 from asrhmm.alignment.script import read_aloud
-from asrhmm.decoder.model import Model
 from asrhmm.errors import InputError
+from asrhmm.recognize.model import Model
 from asrhmm.recognize.recognizer import Audio, Recognizer
 
 MOST_SECONDS = 600  # a profile this small gains nothing from more
@@ -24,7 +24,7 @@ class Adaptation:
 
     def __init__(self, recognizer: Recognizer) -> None:
         self._model = recognizer.model
-        self._examples: list[Example] = []
+        self._examples: list[AdaptationExample] = []
         self.seconds = 0.0  # of speech gathered
 
     @property
@@ -82,7 +82,7 @@ def blame(clip: object, error: InputError) -> str:
 
 def _examples(
     model: Model, audio: Audio, text: str | None, sample_rate: int | None
-) -> Iterator[Example]:
+) -> Iterator[AdaptationExample]:
     """Sentences that the audio bears out."""
     recording = record(model, audio, sample_rate)
     transcript = recording.heard
@@ -94,4 +94,4 @@ def _examples(
             seconds = np.array([max(sentence.start - _PADDING, 0), sentence.end + _PADDING])
             start, end = (seconds / model.tuning.frame_seconds).astype(int)
             syllables = np.concatenate(read_aloud(model, sentence.text).syllables)
-            yield Example(recording.features[start:end].astype(np.float32), syllables)
+            yield AdaptationExample(recording.features[start:end].astype(np.float32), syllables)

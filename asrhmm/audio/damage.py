@@ -15,7 +15,7 @@ import av
 import av.logging
 from av.audio.stream import AudioStream
 
-from asrhmm.audio.parts import Part
+from asrhmm.audio.parts import AudioPart
 
 # PyAV discards FFmpeg's log unless it is given a level, and hides a message that it saw last.
 av.logging.set_level(max(av.logging.get_level() or 0, av.logging.WARNING))
@@ -62,7 +62,7 @@ class Evidence:
                 self.reports.update(str(match.lastgroup) for match in matches if match)
 
 
-def diagnose(part: Part, format: str, stream: AudioStream, evidence: Evidence) -> str | None:
+def diagnose(part: AudioPart, format: str, stream: AudioStream, evidence: Evidence) -> str | None:
     """What is wrong with a part that has been read to its end, if anything."""
     stated = _stated_duration(part, format, stream, evidence)
     if evidence.demuxed + _DURATION_TOLERANCE < stated:
@@ -84,7 +84,9 @@ def diagnose(part: Part, format: str, stream: AudioStream, evidence: Evidence) -
     return "damaged: some of it cannot be read" if "broken" in evidence.reports else None
 
 
-def _stated_duration(part: Part, format: str, stream: AudioStream, evidence: Evidence) -> float:
+def _stated_duration(
+    part: AudioPart, format: str, stream: AudioStream, evidence: Evidence
+) -> float:
     """The seconds that the header promises, or 0 where it promises nothing."""
     if format == "mp3" and (frames := _MP3_FRAMES.search(part.head)):
         # Some encoders count the frame that holds the count.
@@ -102,7 +104,7 @@ def _duration(stream: AudioStream) -> float:
     return float((stream.duration or 0) * (stream.time_base or 0))
 
 
-def _lacks_bytes(part: Part) -> bool:
+def _lacks_bytes(part: AudioPart) -> bool:
     if part.wav_sizes:
         return part.wav_sizes.is_cut_short(part.size)
     if part.head[8:12] == b"AVI ":

@@ -22,7 +22,7 @@ from av.stream import Disposition
 
 from asrhmm.audio.damage import Evidence, diagnose
 from asrhmm.audio.frames import Block, decode, format_name
-from asrhmm.audio.parts import FilePart, Part, file_parts, pipe_parts
+from asrhmm.audio.parts import AudioPart, FilePart, file_parts, pipe_parts
 from asrhmm.audio.samples import Resampler, check_rate, downmix
 from asrhmm.errors import InputError
 
@@ -112,7 +112,7 @@ class AudioFile:
         if not has_samples:
             raise AudioFileError(self.name, failure or "empty file")
 
-    def _parts(self) -> Generator[Part, None, None]:
+    def _parts(self) -> Generator[AudioPart, None, None]:
         with ExitStack() as stack:
             file = self._source
             if file == STDIN:
@@ -124,7 +124,7 @@ class AudioFile:
             is_file = file.seekable() and self._source != STDIN
             yield from file_parts(file) if is_file else pipe_parts(file)
 
-    def _decode(self, part: Part) -> Iterator[Block]:
+    def _decode(self, part: AudioPart) -> Iterator[Block]:
         evidence, has_samples = Evidence(), False
         with evidence.listening():
             container = self._open(part)
@@ -143,7 +143,7 @@ class AudioFile:
                 raise InputError("not audio, or no samples")
             self._warn(diagnose(part, format_name(container), stream, evidence))
 
-    def _open(self, part: Part) -> InputContainer:
+    def _open(self, part: AudioPart) -> InputContainer:
         if b"#!SILK" in part.head[:8]:
             raise InputError("a WeChat or QQ voice message (SILK): convert it to WAV first")
         # Naming the one protocol keeps a playlist from reaching the network, or an upload the disk.

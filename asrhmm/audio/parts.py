@@ -36,7 +36,7 @@ _HEAD = 1024
 _TAIL = 1 << 16  # holds the longest Ogg page
 
 
-class Part(ABC):
+class AudioPart(ABC):
     """One recording's bytes, as a file that PyAV can read."""
 
     size: int  # on a pipe, known only after `finish`
@@ -84,7 +84,7 @@ class Part(ABC):
             raise self._interruption
 
 
-class FilePart(Part):
+class FilePart(AudioPart):
     """The part of a seekable file that begins at `start`."""
 
     def __init__(self, file: BinaryIO, start: int) -> None:
@@ -141,7 +141,7 @@ class FilePart(Part):
         return self.size
 
 
-class PipePart(Part):
+class PipePart(AudioPart):
     """The next part of a pipe, whose first bytes an earlier part may have left `unread`."""
 
     def __init__(self, file: BinaryIO, unread: bytes) -> None:
@@ -182,7 +182,7 @@ class PipePart(Part):
         return data
 
 
-def file_parts(file: BinaryIO) -> Iterator[Part]:
+def file_parts(file: BinaryIO) -> Iterator[AudioPart]:
     """The parts of a seekable file."""
     start = 0
     while (part := FilePart(file, start)).size:
@@ -190,7 +190,7 @@ def file_parts(file: BinaryIO) -> Iterator[Part]:
         start = part.end
 
 
-def pipe_parts(file: BinaryIO) -> Iterator[Part]:
+def pipe_parts(file: BinaryIO) -> Iterator[AudioPart]:
     """The parts of a pipe. Each must be finished before the next is asked for."""
     unread = b""
     while (part := PipePart(file, unread)).head:
@@ -204,7 +204,7 @@ def _signature(head: bytes) -> re.Pattern[bytes] | None:
     return next((signature for signature in _SIGNATURES if signature.match(head)), None)
 
 
-def _tag_length(part: Part) -> int:
+def _tag_length(part: AudioPart) -> int:
     """Of an ID3 tag, behind which FFmpeg may take any format for MP3."""
     header = part.peek(0, 10)
     if len(header) < 10 or not header.startswith(b"ID3"):

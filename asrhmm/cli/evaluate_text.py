@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from asrhmm.cli.options import Model, Words
 from asrhmm.cli.text import Encoding, open_analyzer
-from asrhmm.cli.train_text import CorpusFormat
+from asrhmm.cli.train_text import FormatOption
 from asrhmm.errors import InputError
 from asrhmm.textfiles import read_text
 
@@ -31,7 +31,7 @@ def evaluate_text(
         Option(metavar="FILE", help="Draw the tags' confusion matrix: PNG, SVG or PDF."),
     ] = None,
     as_json: Annotated[bool, Option("--json", help="Print the scores as JSON.")] = False,
-    format: CorpusFormat = None,
+    format: FormatOption = None,
     encoding: Encoding = None,
 ) -> None:
     """Score words, tags and entities against a gold corpus."""

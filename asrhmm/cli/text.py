@@ -20,8 +20,8 @@ from asrhmm.textfiles import read_blocks
 
 if TYPE_CHECKING:
     from asrhmm.text.analyzer import TextAnalyzer
-    from asrhmm.text.segmenter import Token
-    from asrhmm.text.tagger import Entity
+    from asrhmm.text.segment.tokenizer import Token
+    from asrhmm.text.tag.tagger import Entity
 
 _BATCH = 4096  # items written at a time
 
@@ -78,7 +78,10 @@ def segment(
     def rows(line: str) -> Iterator[dict[str, object]]:
         for piece in analyzer.pieces(line):
             for character, row in zip(piece, analyzer.posteriors(piece).round(4), strict=True):
-                yield {"text": character, **dict(zip(analyzer.places, row.tolist(), strict=True))}
+                yield {
+                    "text": character,
+                    **dict(zip(analyzer.bmes_tags, row.tolist(), strict=True)),
+                }
 
     def tokens(line: str) -> Iterator[str]:
         spans = _spans(analyzer, line, lambda piece: analyzer.tokenize(piece, search=search))

@@ -34,11 +34,11 @@ def train_acoustic(
     ] = None,
 ) -> None:
     """Train a classic model from transcribed speech. Run it again to resume."""
-    from asrhmm.training.acoustic.recipe import Recipe
+    from asrhmm.training.acoustic.recipe import GmmRecipe
     from asrhmm.training.acoustic.run import train_classic
 
     utterances = [utterance for path in corpora for utterance in _read(path, "train")]
-    recipe = Recipe(states=states, gaussians=gaussians, discriminative=mmi)
+    recipe = GmmRecipe(states=states, gaussians=gaussians, discriminative=mmi)
     held_out = _read(dev, "dev") if dev else []
     train_classic(
         utterances, output, recipe, dev=held_out, jobs=jobs, scheduler=scheduler, say=_say

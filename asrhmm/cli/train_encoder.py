@@ -98,7 +98,9 @@ def train_encoder(
     else:
         recipe = head_recipe
         options |= {"hours": hours, "width": width}
-    chosen = recipe.Recipe(**{name: value for name, value in options.items() if value is not None})
+    chosen = recipe.EncoderRecipe(
+        **{name: value for name, value in options.items() if value is not None}
+    )
     utterances = [utterance for path in corpora for utterance in read(path, "train")]
     follow(recipe.train(utterances, output, chosen, dev=read(dev, "dev") if dev else (), jobs=jobs))
     print(output)

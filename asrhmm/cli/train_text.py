@@ -13,12 +13,14 @@ from asrhmm.cli.options import Model
 from asrhmm.cli.text import Encoding
 from asrhmm.drafts import revising
 from asrhmm.errors import InputError
-from asrhmm.training.text.options import Format, Options, SegmenterKind, Smoothing
+from asrhmm.training.text.options import CorpusFormat, SegmenterKind, Smoothing, TextOptions
 
 _WEIGHT = 0.4
 _FIXED_BY_BASE = ("order", "places", "smoothing", "segmenter", "bits", "iterations", "format")
 
-CorpusFormat = Annotated[Format | None, Option(help="The corpus's format. Default: detected.")]
+FormatOption = Annotated[
+    CorpusFormat | None, Option(help="The corpus's format. Default: detected.")
+]
 
 
 def train_text(
@@ -43,18 +45,18 @@ def train_text(
     weight: Annotated[float, Option(help="With --base, the new text's share.")] = _WEIGHT,
     segmenter: Annotated[
         SegmenterKind, Option(help="What cuts text into words.")
-    ] = Options.segmenter,
-    order: Annotated[int, Option(help="The n of the n-grams.")] = Options.order,
-    places: Annotated[int, Option(metavar="4|6", help="Position tags.")] = Options.places,
-    smoothing: Annotated[Smoothing, Option(help="For the n-grams.")] = Options.smoothing,
+    ] = TextOptions.segmenter,
+    order: Annotated[int, Option(help="The n of the n-grams.")] = TextOptions.order,
+    places: Annotated[int, Option(metavar="4|6", help="Position tags.")] = TextOptions.places,
+    smoothing: Annotated[Smoothing, Option(help="For the n-grams.")] = TextOptions.smoothing,
     max_ngrams: Annotated[
         int | None, Option(min=1, metavar="N", help="Prune to N n-grams, by entropy.")
     ] = None,
-    bits: Annotated[int, Option(metavar="8|16", help="Bits per probability.")] = Options.bits,
+    bits: Annotated[int, Option(metavar="8|16", help="Bits per probability.")] = TextOptions.bits,
     iterations: Annotated[
         int, Option(min=0, help="Of Baum-Welch, for the textbook HMM on raw text.")
-    ] = Options.iterations,
-    format: CorpusFormat = None,
+    ] = TextOptions.iterations,
+    format: FormatOption = None,
     encoding: Encoding = None,
 ) -> None:
     """Train the text model, or mix your own text into an existing one."""
@@ -77,7 +79,7 @@ def train_text(
     if base is None:
         if weight != _WEIGHT:
             raise BadParameter("--weight applies only with --base")
-        options = Options(order, places, smoothing, segmenter, max_ngrams, bits, iterations)
+        options = TextOptions(order, places, smoothing, segmenter, max_ngrams, bits, iterations)
         corpus = [sentence for path in files for sentence in read_corpus(path, format, encoding)]
         texts = [recipe.RawText(read_raw(path, encoding)) for path in raw]
         write_text = partial(
@@ -90,7 +92,7 @@ def train_text(
         )
     else:
         for name in _FIXED_BY_BASE:
-            if context.params[name] != getattr(Options, name, None):
+            if context.params[name] != getattr(TextOptions, name, None):
                 raise BadParameter(f"--{name} does not apply with --base")
         lines = [line for path in [*files, *raw] for line in read_raw(path, encoding)]
         write_text = partial(
@@ -126,8 +128,8 @@ def export_arpa(
     model: Model = "hybrid",
 ) -> None:
     """Write the text model's n-grams in ARPA format. A token is a character and its place: 中/B."""
-    from asrhmm.hmm.arpa import write_arpa
-    from asrhmm.hmm.backoff import unpack
+    from asrhmm.lm.arpa import write_arpa
+    from asrhmm.lm.backoff import unpack
     from asrhmm.text.model import TextModel
 
     if output and output.exists():

@@ -1,6 +1,6 @@
 """The full language model, applied as tokens cross the graph's label arcs.
 
-A token's history is a state of the n-gram model, or, within one of the user's own words, minus a
+A token's history is a state of the n-gram model, or, within hotwords, minus a
 node of their trie. A token waits many frames before the same arcs, so the ways on from each pair of
 graph state and history are ranked once and cached.
 """
@@ -9,12 +9,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrhmm.acoustic.phones import INITIALS
 from asrhmm.compiled import Cost, Index, inlined, routine
 from asrhmm.graph.arrays import SYLLABLE_LABELS, Graph
-from asrhmm.hmm.ngram import Ngrams, advance, costs
+from asrhmm.lm.ngram import Ngrams, advance, costs
+from asrhmm.phonetics.phones import INITIALS
 
-OWN_WORD_LABELS = 2 * SYLLABLE_LABELS  # plus a word's number; replaces its last syllable's label
+HOTWORD_LABELS = 2 * SYLLABLE_LABELS  # plus a word's number; replaces its last syllable's label
 INITIAL_BITS = (1 << len(INITIALS)) - 1  # of a set of sounds; the others are finals
 UNRESOLVED = np.iinfo(np.int32).min
 
@@ -42,7 +42,7 @@ class Rescorer(NamedTuple):
 
     ngrams: Ngrams
     corrections: np.ndarray  # for each label: less G's cost for it, less the insertion bonus
-    own_words: Trie
+    hotwords: Trie
 
 
 class StepCache(NamedTuple):
@@ -54,7 +54,7 @@ class StepCache(NamedTuple):
 
 def step_cache(graph: Graph, rescorer: Rescorer, size: int) -> StepCache:
     """`size` is a power of two."""
-    widest = int(np.diff(graph.label_offsets).max()) + len(rescorer.own_words.edges)
+    widest = int(np.diff(graph.label_offsets).max()) + len(rescorer.hotwords.edges)
     entries = np.full(size, -1, _ENTRY)
     steps = np.empty(8 * size + widest, STEP)
     return StepCache(entries, steps, np.zeros(1, np.int64), np.empty(widest, np.float32))
@@ -89,7 +89,7 @@ def next_history(rescorer: Rescorer, step: np.record, history: Index) -> Index:
 
 @inlined
 def has_strayed(trie: Trie, state: Index, history: Index) -> bool:
-    """Whether a token within a user's word can no longer complete its next syllable."""
+    """Whether a token within a hotword can no longer complete its next syllable."""
     if history >= 0:
         return False
     shared = trie.awaited_sounds[-history] & trie.coming_sounds[state]
@@ -126,10 +126,10 @@ def _rank(
             cost = graph.label_costs[arc] + scratch[arc - first] + rescorer.corrections[label]
             count = _insert(steps, count, width, cost, label, graph.label_targets[arc], UNRESOLVED)
     node = max(-history, 0)
-    edges = rescorer.own_words.edges
+    edges = rescorer.hotwords.edges
     for arc in range(bare, end):
         label = graph.labels[arc]
-        low, last = rescorer.own_words.offsets[node], rescorer.own_words.offsets[node + 1]
+        low, last = rescorer.hotwords.offsets[node], rescorer.hotwords.offsets[node + 1]
         high = last
         while low < high:
             middle = (low + high) // 2

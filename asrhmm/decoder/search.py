@@ -6,10 +6,10 @@ import numpy as np
 
 from asrhmm.compiled import kernel
 from asrhmm.decoder.rescoring import Rescorer, step_cache
-from asrhmm.decoder.tokens import Pruning, pass_tokens, workspace
-from asrhmm.decoder.traceback import LINK, NONE, ROOT, Lattice, collect, path_to
+from asrhmm.decoder.token_passing import Pruning, pass_tokens, workspace
+from asrhmm.decoder.traceback import LINK, NONE, ROOT, Traceback, collect, path_to
 from asrhmm.graph.arrays import Graph
-from asrhmm.hmm.ngram import Ngrams, advance
+from asrhmm.lm.ngram import Ngrams, advance
 
 NEVER = 1 << 62
 
@@ -76,7 +76,7 @@ class Search:
             return self._links[:0]
         return path_to(self._links, self._work.tokens[self._best()]["link"])
 
-    def lattice(self, end_symbol: int = NONE, end_cap: float = np.inf) -> Lattice | None:
+    def lattice(self, end_symbol: int = NONE, end_cap: float = np.inf) -> Traceback | None:
         """The paths that may end here. Closing a sentence costs at most `end_cap`."""
         states, tokens = self._live()
         costs = tokens["cost"].astype(np.float64) + self._graph.final_costs[states]
@@ -85,12 +85,12 @@ class Search:
             _add_ends(self._rescorer.ngrams, tokens["history"].copy(), end_symbol, end_cap, costs)
         return self._lattice(tokens, costs) if (costs < np.inf).any() else None
 
-    def unfinished_lattice(self) -> Lattice:
+    def unfinished_lattice(self) -> Traceback:
         """The paths of all tokens, for audio that breaks off in the middle of a word."""
         tokens = self._live()[1]
         return self._lattice(tokens, tokens["cost"].astype(np.float64))
 
-    def cut(self) -> Lattice:
+    def cut(self) -> Traceback:
         """Settle on the best token, and carry on from it with an empty traceback."""
         side, slot, _ = best = self._best()
         token = self._work.tokens[best].copy()
@@ -111,17 +111,17 @@ class Search:
     def _live_indices(self) -> tuple[int, np.ndarray, np.ndarray]:
         side = self._progress["side"]
         sizes = self._work.active[side, : self._progress["states"]]["held"]
-        slots, places = np.nonzero(np.arange(self._pruning.max_histories) < sizes[:, None])
-        return side, slots, places
+        slots, positions = np.nonzero(np.arange(self._pruning.max_histories) < sizes[:, None])
+        return side, slots, positions
 
     def _live(self) -> tuple[np.ndarray, np.ndarray]:
         side, slots, _ = live = self._live_indices()
         return self._work.active["state"][side, slots], self._work.tokens[live]
 
-    def _lattice(self, tokens: np.ndarray, costs: np.ndarray) -> Lattice:
+    def _lattice(self, tokens: np.ndarray, costs: np.ndarray) -> Traceback:
         order = np.argsort(costs, kind="stable")[: np.isfinite(costs).sum()]
         links, ends = collect(self._links[: self._progress["links"]], tokens["link"][order])
-        return Lattice(links, ends, costs[order] + self._progress["cost"])
+        return Traceback(links, ends, costs[order] + self._progress["cost"])
 
     def _collect_garbage(self) -> None:
         live, owners = self._live_indices(), self._work.tokens["link"]
@@ -137,7 +137,7 @@ def _add_ends(
     ngrams: Ngrams, histories: np.ndarray, end_symbol: int, cap: float, costs: np.ndarray
 ) -> None:
     for index in range(len(costs)):
-        if histories[index] < 0:  # part of the way through a user's word
+        if histories[index] < 0:  # part of the way through a hotword
             costs[index] = np.inf
         else:
             costs[index] += min(advance(ngrams, np.int64(histories[index]), end_symbol)[0], cap)

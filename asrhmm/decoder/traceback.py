@@ -47,7 +47,7 @@ def path_to(links: np.ndarray, last: int) -> np.ndarray:
 
 
 @dataclass(frozen=True)
-class Lattice:
+class Traceback:
     """An utterance's surviving paths. They end at the links `ends`, at `costs`, the best first."""
 
     links: np.ndarray

@@ -1,1 +1,1 @@
-"""Lexicon, language model and grammars to WFSTs. The only package that imports pynini."""
+"""H, C, L and G, and their stored form. The only package that imports pynini."""

@@ -2,7 +2,7 @@
 
 An arc either consumes a frame, scored by a pdf, or writes a label; never both. In a dictation graph
 a label is a symbol of the text model, or SYLLABLE_LABELS + `syllable_number` for the bare syllables
-from which users' own words are spelled. Label 0 writes nothing.
+from which hotwords are spelled. Label 0 writes nothing.
 """
 
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from asrhmm import storage
-from asrhmm.acoustic.phones import PHONES, syllable_phones
+from asrhmm.phonetics.phones import PHONES, syllable_phones
 
 SYLLABLE_LABELS = 1 << 16
 EMITTING_ARC = np.dtype([("pdf", "<u4"), ("target", "<u4"), ("cost", "<f4")], align=True)

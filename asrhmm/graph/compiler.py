@@ -1,6 +1,6 @@
 """The one graph compiler: H∘C∘L∘G, determinised and minimised.
 
-For dictation G is the smallest useful form of the text model: which places may follow which, and
+For dictation G is the smallest useful form of the text model: which tags may follow which, and
 each symbol's cost with no history. It has no back-off arcs to undercut it, and it keeps the graph
 within the processor's cache. The search adds the rest of the language model as it goes.
 """
@@ -10,15 +10,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrhmm.acoustic.phones import PHONES, TONES, syllable_phones
 from asrhmm.acoustic.topology import Topology
 from asrhmm.graph.arrays import SYLLABLE_LABELS, syllable_number
 from asrhmm.graph.context import HEARD, PAUSED, phone_transducer
-from asrhmm.graph.lexicon import Pronunciations, ToneVariants, pronunciations
 from asrhmm.graph.openfst import pynini
-from asrhmm.hmm.ngram import costs
+from asrhmm.lm.ngram import costs
+from asrhmm.phonetics.lexicon import Pronunciations, ToneVariants
+from asrhmm.phonetics.phones import PHONES, TONES, syllable_phones
 from asrhmm.text.model import TextModel
-from asrhmm.text.spoken import MARKS
+from asrhmm.text.normalize.spoken import MARKS
 
 # In context a character costs far less than it does alone. Paths that have met the full model
 # and paths that have yet to must compete on equal terms.
@@ -63,8 +63,8 @@ def compile_dictation(
     text: TextModel, topology: Topology, transition_scale: float, variants: ToneVariants
 ) -> tuple[Stages, np.ndarray]:
     """The graph for any Mandarin, and G's cost for each label."""
-    lexicon = pronunciations(text, variants)
-    marks = [text.symbol(mark, text.places.single) for mark in MARKS]
+    lexicon = text.lexicon(variants)
+    marks = [text.symbol(mark, text.bmes_tags.single) for mark in MARKS]
     symbols = np.array([*lexicon, *marks])
     toneless = {syllable[:-1] for ways in lexicon.values() for way in ways for syllable in way}
     bare: dict[int, Pronunciations] = {
@@ -73,29 +73,29 @@ def compile_dictation(
         for tone in TONES
     }
     lookahead = np.zeros(SYLLABLE_LABELS + len(PHONES) ** 2, np.float32)
-    everything = np.arange(len(text.characters) * len(text.places), dtype=np.uint32)
+    everything = np.arange(len(text.characters) * len(text.bmes_tags), dtype=np.uint32)
     costs(text.ngrams, 0, everything, lookahead)
     lookahead[SYLLABLE_LABELS:] = np.median(lookahead[symbols])
     lookahead *= LOOKAHEAD_WEIGHT
 
-    grammar = _place_grammar(text, symbols, bare, lookahead)
+    grammar = _bmes_grammar(text, symbols, bare, lookahead)
     return compile_graph(
         grammar, lexicon | bare, topology, transition_scale, marks=marks
     ), lookahead
 
 
-def _place_grammar(
+def _bmes_grammar(
     text: TextModel, symbols: np.ndarray, whole_words: Iterable[int], lookahead: np.ndarray
 ) -> pynini.Fst:
-    """A state for each set of places that may come next."""
-    futures, state_after = np.unique(text.places.follows, axis=0, return_inverse=True)
-    between_words = int(state_after[text.places.single])
+    """A state for each set of tags that may come next."""
+    futures, state_after = np.unique(text.bmes_tags.follows, axis=0, return_inverse=True)
+    between_words = int(state_after[text.bmes_tags.single])
     grammar = pynini.Fst()
     grammar.add_states(len(futures))
     grammar.set_start(between_words).set_final(between_words)
     for state, allowed in enumerate(futures):
-        for symbol in symbols[allowed[symbols % len(text.places)]].tolist():
-            target = state_after[symbol % len(text.places)]
+        for symbol in symbols[allowed[symbols % len(text.bmes_tags)]].tolist():
+            target = state_after[symbol % len(text.bmes_tags)]
             grammar.add_arc(state, pynini.Arc(symbol, symbol, float(lookahead[symbol]), target))
     for label in whole_words:
         arc = pynini.Arc(label, label, float(lookahead[label]), between_words)

@@ -11,9 +11,9 @@ from collections.abc import Hashable, Iterable, Sequence
 
 import numpy as np
 
-from asrhmm.acoustic.phones import PHONES, SILENCE
 from asrhmm.acoustic.topology import Topology
 from asrhmm.graph.openfst import pynini
+from asrhmm.phonetics.phones import PHONES, SILENCE
 
 HEARD = len(PHONES)
 PAUSED = HEARD + 1  # silence may write it, for punctuation to read
@@ -23,10 +23,10 @@ def phone_transducer(
     topology: Topology, syllables: Iterable[tuple[int, int]], scale: float
 ) -> pynini.Fst:
     """`syllables` are pairs (initial, final), and `scale` weighs the HMMs' transitions."""
-    return _Builder(topology, sorted(set(syllables)), scale).fst
+    return _TransducerBuilder(topology, sorted(set(syllables)), scale).fst
 
 
-class _Builder:
+class _TransducerBuilder:
     """States are named by what lies ahead of them, so contexts that sound alike share them."""
 
     def __init__(self, topology: Topology, syllables: list[tuple[int, int]], scale: float) -> None:

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from asrhmm.compiled import compiled
-from asrhmm.hmm.ngram import Ngrams, advance
+from asrhmm.lm.ngram import Ngrams, advance
 
 
 class Lattice(NamedTuple):

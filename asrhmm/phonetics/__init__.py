@@ -1,1 +1,1 @@
-"""How words are said."""
+"""How words are said: phones, pinyin, the pronunciation lexicon, and English loans."""

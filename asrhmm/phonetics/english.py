@@ -9,8 +9,8 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 
-from asrhmm.acoustic.phones import LETTER_READINGS, split_syllable
 from asrhmm.phonetics import arpabet
+from asrhmm.phonetics.phones import LETTER_NAMES, split_syllable
 from asrhmm.phonetics.syllabary import SPELLINGS
 
 Slot = tuple[tuple[str, float], ...]  # what one syllable may be, each with its cost
@@ -28,7 +28,7 @@ def _table(entries: str) -> dict[str, list[str]]:
     return {name: sounds for name, *sounds in map(str.split, entries.split(","))}
 
 
-# The nearest first. Names of initials and finals are those of acoustic/phones.py.
+# The nearest first. Names of initials and finals are those of phonetics/phones.py.
 _INITIALS = _table(
     "B b,P p,M m,F f,V w f,D d,T t,N n,L l,G g,K k,HH h,S s x,Z z s r,SH x sh,ZH r j,CH q ch,"
     "JH j zh,TH s f,DH z d,R r l,W w,Y y yv,NG n,TR ch t,DR zh d"
@@ -101,11 +101,13 @@ def _part(part: str) -> list[Way]:
 
 
 def _letter(letter: str) -> list[Way]:
-    readings = LETTER_READINGS[letter]
+    pronounced = LETTER_NAMES[letter]
     return [
         (0.0, tuple(_slot([s[:-1] for s in column]) for column in zip(*same, strict=True)))
-        for length in {len(reading) for reading in readings}
-        for same in [[reading for reading in readings if len(reading) == length]]
+        for length in {len(pronunciation) for pronunciation in pronounced}
+        for same in [
+            [pronunciation for pronunciation in pronounced if len(pronunciation) == length]
+        ]
     ]
 
 

@@ -5,14 +5,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from asrhmm.decoder.model import Model
-from asrhmm.decoder.own_words import OwnWords
-from asrhmm.decoder.rescoring import OWN_WORD_LABELS, Rescorer
+from asrhmm.decoder.rescoring import HOTWORD_LABELS, Rescorer
 from asrhmm.decoder.search import Search
-from asrhmm.decoder.tokens import Pruning
+from asrhmm.decoder.token_passing import Pruning
 from asrhmm.graph.arrays import SYLLABLE_LABELS
-from asrhmm.hmm.ngram import advance
-from asrhmm.recognize.reading import Reader, Span, spoken
+from asrhmm.lm.ngram import advance
+from asrhmm.recognize.hotwords import Hotwords
+from asrhmm.recognize.hypotheses import PathReader, Span, spoken
+from asrhmm.recognize.model import Model
 from asrhmm.recognize.results import Result, Word, result
 
 # An utterance may stop in the middle of a sentence, and the next may take that sentence up.
@@ -26,12 +26,14 @@ _HISTORY = 4  # symbols; no language model here sees further back
 class Dictation:
     rejects = False
 
-    def __init__(self, model: Model, pruning: Pruning, own: OwnWords, alternatives: int) -> None:
-        self._model, self._own, self._alternatives = model, own, alternatives
+    def __init__(
+        self, model: Model, pruning: Pruning, hotwords: Hotwords, alternatives: int
+    ) -> None:
+        self._model, self._hotwords, self._alternatives = model, hotwords, alternatives
         self._marks = set(model.marks.tolist())
-        self._ends_word = model.text.places.ends_word.tolist()
-        self._reader = Reader(model.tuning, self._spell, self._agree)
-        rescorer = Rescorer(model.text.ngrams, model.corrections, own.trie)
+        self._ends_word = model.text.bmes_tags.ends_word.tolist()
+        self._reader = PathReader(model.tuning, self._spell, self._agree)
+        rescorer = Rescorer(model.text.ngrams, model.corrections, hotwords.trie)
         self.search = Search(model.graph, rescorer, pruning, model.acoustic.topology.onsets)
         self.search.start({model.text.start_state: 0.0})
 
@@ -72,10 +74,14 @@ class Dictation:
     def _spell(self, labels: Sequence[int]) -> Iterator[Span]:
         labels = [label for label in labels if label not in self._marks]
         words = self._words(labels)
-        return self._claim_homophones(list(words), labels) if self._own.by_reading else words
+        return (
+            self._claim_homophones(list(words), labels)
+            if self._hotwords.by_pronunciation
+            else words
+        )
 
     def _claim_homophones(self, words: list[Span], labels: list[int]) -> Iterator[Span]:
-        """The longest run of whole words that reads as a user's word becomes that word."""
+        """The longest run of whole words that reads as a hotword becomes that word."""
         usual = self._model.usual_syllables
         said = [SYLLABLE_LABELS + int(usual[x]) if x < SYLLABLE_LABELS else 0 for x in labels]
         done = 0
@@ -83,36 +89,36 @@ class Dictation:
             if word.start < done:
                 continue
             for last in words[index : index + _MOST_CLAIMED]:
-                number = self._own.by_reading.get(tuple(said[word.start : last.end]))
+                number = self._hotwords.by_pronunciation.get(tuple(said[word.start : last.end]))
                 if number is not None:
-                    word = Span(self._own.texts[number], word.start, last.end)
+                    word = Span(self._hotwords.texts[number], word.start, last.end)
             yield word
             done = word.end
 
     def _words(self, labels: list[int]) -> Iterator[Span]:
         word, start = "", 0
         for end, label in enumerate(labels, 1):
-            if label >= OWN_WORD_LABELS:
-                word, is_whole = self._own.texts[label - OWN_WORD_LABELS], True
+            if label >= HOTWORD_LABELS:
+                word, is_whole = self._hotwords.texts[label - HOTWORD_LABELS], True
             elif label >= SYLLABLE_LABELS:
                 continue
             else:
-                character, place = self._model.text.split(label)
-                word, is_whole = word + character, self._ends_word[place]
+                character, bmes_tag = self._model.text.split(label)
+                word, is_whole = word + character, self._ends_word[bmes_tag]
             if is_whole or end == len(labels):
                 yield Span(word, start, end)
                 word, start = "", end
 
     def _agree(self, labels: np.ndarray, others: np.ndarray) -> np.ndarray:
-        """The same character at any place. A user's word is not in doubt for having homophones."""
+        """The same character at any tag. A hotword is not in doubt for having homophones."""
         agree = labels // len(self._ends_word) == others // len(self._ends_word)
-        is_own = np.maximum(labels, others) >= SYLLABLE_LABELS
-        if is_own.any():
+        is_hotword = np.maximum(labels, others) >= SYLLABLE_LABELS
+        if is_hotword.any():
             known = [
                 self._model.usual_syllables,
                 np.arange(SYLLABLE_LABELS),
-                self._own.last_syllables,
+                self._hotwords.last_syllables,
             ]
             syllables = np.concatenate(known)
-            agree[is_own] = syllables[labels[is_own]] == syllables[others[is_own]]
+            agree[is_hotword] = syllables[labels[is_hotword]] == syllables[others[is_hotword]]
         return agree

@@ -5,17 +5,17 @@ import hashlib
 from typing import NamedTuple
 
 from asrhmm import runtime, storage
-from asrhmm.acoustic.phones import TONES
-from asrhmm.decoder.model import Model
 from asrhmm.errors import InputError, ModelError
+from asrhmm.grammar.grammar import Grammar
+from asrhmm.grammar.slots import FIRST_MARKER
 from asrhmm.graph.arrays import Graph
-from asrhmm.graph.grammar import Grammar
-from asrhmm.graph.lexicon import Pronunciations
-from asrhmm.graph.slots import FIRST_MARKER
+from asrhmm.phonetics.lexicon import Pronunciations
+from asrhmm.phonetics.phones import TONES
 from asrhmm.phonetics.syllabary import spelling_of
+from asrhmm.recognize.model import Model
 
 CHARACTER_COST = 1.0  # or a repeating rule would match every noise with another word
-_UNLIKELIEST_READING = 6.0
+_RAREST_PRONUNCIATION = 6.0
 
 
 class GrammarGraph(NamedTuple):
@@ -43,22 +43,26 @@ def grammar_graph(model: Model, grammar: Grammar) -> GrammarGraph:
     fst = grammar.fst
     labels = {arc.ilabel for state in fst.states() for arc in fst.arcs(state)}
     markers = {label for label in labels if label >= FIRST_MARKER}
-    lexicon = {label: _readings(model, chr(label), grammar) for label in sorted(labels - markers)}
+    lexicon = {
+        label: _pronunciations(model, chr(label), grammar) for label in sorted(labels - markers)
+    }
     topology, scale = model.acoustic.topology, model.tuning.acoustic_scale
     # Someone is waiting, and a grammar's search visits too few states to gain from fewer.
     stages = compile_graph(fst, lexicon, topology, scale, markers=sorted(markers), minimise=False)
     return GrammarGraph(flatten(stages.HCLG), grammar.markers)
 
 
-def _readings(model: Model, character: str, grammar: Grammar) -> Pronunciations:
-    """At any place in a word. The phrase settles a polyphone, so rare readings cost little."""
+def _pronunciations(model: Model, character: str, grammar: Grammar) -> Pronunciations:
+    """At any tag in a word. The phrase settles a polyphone, so rare pronunciations cost little."""
     if spelling := spelling_of(character):
         return {(spelling + tone,): CHARACTER_COST for tone in TONES}
-    readings: Pronunciations = {}
-    for place in range(len(model.text.places)):
-        for way, cost in model.readings(character, model.text.symbol(character, place)).items():
-            if cost < readings.get(way, _UNLIKELIEST_READING):
-                readings[way] = cost
-    if not readings:
+    pronunciations: Pronunciations = {}
+    for bmes_tag in range(len(model.text.bmes_tags)):
+        for way, cost in model.pronunciations(
+            character, model.text.symbol(character, bmes_tag)
+        ).items():
+            if cost < pronunciations.get(way, _RAREST_PRONUNCIATION):
+                pronunciations[way] = cost
+    if not pronunciations:
         raise InputError(f"{grammar.name}: the model has no reading for {character!r}")
-    return {way: CHARACTER_COST + cost / 2 for way, cost in readings.items()}
+    return {way: CHARACTER_COST + cost / 2 for way, cost in pronunciations.items()}

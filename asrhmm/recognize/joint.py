@@ -15,10 +15,10 @@ import numpy as np
 
 from asrhmm.acoustic.transforms.frozen import FrozenStream, Window
 from asrhmm.decoder.joint.vocabulary import continues
-from asrhmm.decoder.model import Model
-from asrhmm.decoder.own_words import OwnWords
+from asrhmm.recognize.hotwords import Hotwords
 from asrhmm.recognize.joint_words import pieces_of, words_of
-from asrhmm.recognize.passes import Listener, Pass, Utterance
+from asrhmm.recognize.model import Model
+from asrhmm.recognize.passes import DecodedUtterance, Listener, Pass
 from asrhmm.recognize.results import Alternative, Result, Word, result
 from asrhmm.recognize.scoring import Scorer
 
@@ -34,17 +34,17 @@ class JointPass(Pass):
     """For dictation with a model whose tuning has `joint` weights."""
 
     def __init__(
-        self, model: Model, listener: Listener, scorer: Scorer, own: OwnWords, *, pause: float
+        self, model: Model, listener: Listener, scorer: Scorer, hotwords: Hotwords, *, pause: float
     ) -> None:
         super().__init__(model, listener, scorer, final=True, pause=pause)
-        self._model, self._search, self._own = model, model.joint_search, own
+        self._model, self._search, self._hotwords = model, model.joint_search, hotwords
         self._windows = cast(FrozenStream, self._transform)
         self._context: list[int] = []
 
-    def _utterances(self, mfcc: np.ndarray) -> Iterator[Utterance]:
+    def _utterances(self, mfcc: np.ndarray) -> Iterator[DecodedUtterance]:
         return self._refined(self._windows.windows(mfcc))
 
-    def _last_utterances(self) -> Iterator[Utterance]:
+    def _last_utterances(self) -> Iterator[DecodedUtterance]:
         return self._refined(self._windows.last_windows())
 
     def _tally(self, clarity: float, syllables: int) -> None:
@@ -52,7 +52,7 @@ class JointPass(Pass):
         if clarity < self._least_clarity:
             self.language.add(0.0, syllables)
 
-    def _refined(self, windows: Iterable[Window]) -> Iterator[Utterance]:
+    def _refined(self, windows: Iterable[Window]) -> Iterator[DecodedUtterance]:
         for window in windows:
             origin = self.time
             drafts = [*self._decode(window.features), self._conclude(is_pause=window.ends_in_pause)]
@@ -61,17 +61,17 @@ class JointPass(Pass):
             edges = [draft.closed_at for draft in drafts[:-1]]
             owners = np.searchsorted(edges, [word.start for word in words])
             for index, draft in enumerate(drafts):
-                own = tuple(word for word, at in zip(words, owners, strict=True) if at == index)
-                heard = result(own)
-                is_murky = draft.clarity < _MURKY * self._least_clarity and len(own) > 1
+                said = tuple(word for word, at in zip(words, owners, strict=True) if at == index)
+                heard = result(said)
+                is_murky = draft.clarity < _MURKY * self._least_clarity and len(said) > 1
                 if is_murky and heard.confidence < _DOUBTFUL:
                     heard = result(())
                 yield draft._replace(result=_with_alternatives(heard, draft.result))
 
     def _words(self, window: Window, origin: float, drafted: list[Word]) -> list[Word]:
-        hotwords = [word for word in drafted if word.text in self._own.written]
+        spotted = [word for word in drafted if word.text in self._hotwords.written]
         costs = self._scorer.costs(window.features[window.heard])
-        found = self._search(window.encoded, costs, self._prompt(hotwords))
+        found = self._search(window.encoded, costs, self._prompt(spotted))
         if found is None:
             return drafted
         self.language.add(found.mandarin, sum(len(word.text) for word in drafted))
@@ -80,13 +80,13 @@ class JointPass(Pass):
             dropwhile(lambda t: continues(pieces[t]), found.tokens[-_CONTEXT_TOKENS:])
         )
         heard = pieces_of(found.units, window.heard, origin, drafted, self._model.tuning)
-        return words_of(self._model, heard, hotwords, self._own)
+        return words_of(self._model, heard, spotted, self._hotwords)
 
-    def _prompt(self, hotwords: list[Word]) -> list[int]:
+    def _prompt(self, spotted: list[Word]) -> list[int]:
         """English hotwords are offered even if unheard: the graph search knows them least well."""
-        english = islice(self._own.in_english.values(), _HOTWORD_TOKENS)
+        english = islice(self._hotwords.in_english.values(), _HOTWORD_TOKENS)
         expected = "".join(
-            f"{text}," for text in dict.fromkeys([*(w.text for w in hotwords), *english])
+            f"{text}," for text in dict.fromkeys([*(w.text for w in spotted), *english])
         )
         tokenize = self._search.decoder.tokenize
         return tokenize(expected)[:_HOTWORD_TOKENS] + tokenize(_PROMPT) + self._context

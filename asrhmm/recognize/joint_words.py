@@ -11,11 +11,11 @@ from scipy.special import expit, logit
 from asrhmm.decoder.joint.lexicon import MARKS, is_english
 from asrhmm.decoder.joint.timing import Timed
 from asrhmm.decoder.joint.weights import JointWeights
-from asrhmm.decoder.model import Model
-from asrhmm.decoder.own_words import OwnWords
-from asrhmm.decoder.tuning import Tuning
-from asrhmm.recognize.reading import times
+from asrhmm.recognize.hotwords import Hotwords
+from asrhmm.recognize.hypotheses import times
+from asrhmm.recognize.model import Model
 from asrhmm.recognize.results import Word
+from asrhmm.recognize.tuning import Tuning
 
 _SUREST = 0.999
 
@@ -61,18 +61,18 @@ def pieces_of(
 
 
 def words_of(
-    model: Model, pieces: list[Word], hotwords: Sequence[Word], own: OwnWords
+    model: Model, pieces: list[Word], spotted: Sequence[Word], hotwords: Hotwords
 ) -> list[Word]:
-    """Each of the `hotwords`, as the graph search heard it, replaces what lies in its time."""
+    """Each of the `spotted`, as the graph search heard it, replaces what lies in its time."""
     pieces = list(pieces)
-    for hotword in hotwords:
+    for hotword in spotted:
         middles = [(piece.start + piece.end) / 2 for piece in pieces]
         first, end = np.searchsorted(middles, [hotword.start, hotword.end]).tolist()
         if end > first:
             old = _merged(pieces[first:end])
             confidence = max(hotword.confidence, old.confidence * (old.text == hotword.text))
             pieces[first:end] = [replace(old, text=hotword.text, confidence=confidence)]
-    return list(_segmented(model, pieces, own.in_english))
+    return list(_segmented(model, pieces, hotwords.in_english))
 
 
 def _segmented(model: Model, pieces: list[Word], spellings: Mapping[str, str]) -> Iterator[Word]:

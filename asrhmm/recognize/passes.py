@@ -11,9 +11,9 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from asrhmm.audio.features import FRAME_SECONDS
-from asrhmm.decoder.model import Model
 from asrhmm.decoder.search import NEVER, Search
 from asrhmm.recognize.language import LanguageTally
+from asrhmm.recognize.model import Model
 from asrhmm.recognize.results import Result, Word, result
 from asrhmm.recognize.scoring import Scorer
 
@@ -40,7 +40,7 @@ class Listener(Protocol):
     def conclude(self, origin: float, *, is_pause: bool) -> Result: ...
 
 
-class Utterance(NamedTuple):
+class DecodedUtterance(NamedTuple):
     result: Result
     closed_at: float
     is_pause: bool  # or else it was cut
@@ -69,11 +69,11 @@ class Pass:
         """How far the search has come."""
         return self._origin + self._listener.search.frames * self._frame_seconds
 
-    def accept(self, mfcc: np.ndarray) -> list[Utterance]:
+    def accept(self, mfcc: np.ndarray) -> list[DecodedUtterance]:
         self.frames_taken += len(mfcc)
         return list(self._utterances(mfcc))
 
-    def finish(self) -> list[Utterance]:
+    def finish(self) -> list[DecodedUtterance]:
         """Close the last utterance. Further frames start another."""
         utterances = list(self._last_utterances())
         self._origin = self.frames_taken * FRAME_SECONDS
@@ -82,14 +82,14 @@ class Pass:
     def partial(self) -> tuple[Word, ...]:
         return self._listener.partial(self._origin)
 
-    def _utterances(self, mfcc: np.ndarray) -> Iterator[Utterance]:
+    def _utterances(self, mfcc: np.ndarray) -> Iterator[DecodedUtterance]:
         return self._decode(self._transform.accept(mfcc))
 
-    def _last_utterances(self) -> Iterator[Utterance]:
+    def _last_utterances(self) -> Iterator[DecodedUtterance]:
         yield from self._decode(self._transform.finish())
         yield self._conclude(is_pause=True)
 
-    def _decode(self, features: np.ndarray) -> Iterator[Utterance]:
+    def _decode(self, features: np.ndarray) -> Iterator[DecodedUtterance]:
         search, review = self._listener.search, self._frames(_REVIEW)
         while len(features):
             block = features[: min(review - search.frames % review, self._patience or review)]
@@ -98,7 +98,7 @@ class Pass:
             costs = self._scorer.costs(block)
             paused_after = self._listener.advance(costs, pause)
             self._sounded += float(costs[:paused_after, self._silence_pdfs].min(axis=1).sum())
-            self._scorer.note(heard := block[:paused_after])
+            self._scorer.accumulate(heard := block[:paused_after])
             features, self._patience = features[len(heard) :], max(self._patience - len(heard), 0)
             if paused_after is not None:
                 left = self._frames(_UNFINISHED_PAUSE) - search.frames_since_speech_ended()
@@ -117,7 +117,7 @@ class Pass:
     def _frames(self, seconds: float) -> int:
         return round(seconds / self._frame_seconds)
 
-    def _conclude(self, *, is_pause: bool) -> Utterance:
+    def _conclude(self, *, is_pause: bool) -> DecodedUtterance:
         origin, self._origin = self._origin, self.time
         self._spoken, self._patience = 0.0, 0
         heard = self._listener.conclude(origin, is_pause=is_pause)
@@ -126,5 +126,5 @@ class Pass:
         self._tally(clarity, syllables)
         if clarity < self._least_clarity * (_LONE_WORD_LENIENCE if syllables <= 2 else 1):
             heard = result(())
-        self._scorer.learn(heard.words)
-        return Utterance(heard, self._origin, is_pause, clarity)
+        self._scorer.update(heard.words)
+        return DecodedUtterance(heard, self._origin, is_pause, clarity)

@@ -10,13 +10,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from asrhmm.decoder.model import Model
 from asrhmm.decoder.search import Search
-from asrhmm.decoder.tokens import Pruning
-from asrhmm.decoder.traceback import Lattice
-from asrhmm.graph.slots import interpret
+from asrhmm.decoder.token_passing import Pruning
+from asrhmm.decoder.traceback import Traceback
+from asrhmm.grammar.slots import interpret
 from asrhmm.recognize.grammar_graphs import CHARACTER_COST, GrammarGraph
-from asrhmm.recognize.reading import Reader, Span, spoken
+from asrhmm.recognize.hypotheses import PathReader, Span, spoken
+from asrhmm.recognize.model import Model
 from asrhmm.recognize.results import Result, Word, result
 
 # A grammar has few paths, and the right one may have to outlive a badly heard syllable.
@@ -32,7 +32,7 @@ class Phrases:
     ) -> None:
         self._model, self._markers = model, grammar.markers
         self._alternatives, self._verbatim = alternatives, verbatim
-        self._reader = Reader(model.tuning, self._spell, np.equal)
+        self._reader = PathReader(model.tuning, self._spell, np.equal)
         off = model.no_rescoring
         onsets = model.acoustic.topology.onsets
         self.search = Search(model.graph, off, _FREE_PRUNING, onsets)
@@ -66,14 +66,14 @@ class Phrases:
             search.start({0: 0.0})
         return heard
 
-    def _prefix(self) -> Lattice:
+    def _prefix(self) -> Traceback:
         return self._phrases.unfinished_lattice()
 
-    def _match(self) -> Lattice | None:
+    def _match(self) -> Traceback | None:
         lattice = self._phrases.lattice()
         return lattice if lattice and self._fit(lattice) >= 0 else None
 
-    def _fit(self, phrases: Lattice) -> float:
+    def _fit(self, phrases: Traceback) -> float:
         """1 if the best phrase sounds as good as free speech, and below 0 if it is no match."""
         free = self.search.unfinished_lattice()
         free_labels = free.best_path()["label"]

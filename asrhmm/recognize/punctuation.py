@@ -13,10 +13,10 @@ from itertools import pairwise
 import numpy as np
 
 from asrhmm.compiled import kernel
-from asrhmm.decoder.model import Model
-from asrhmm.hmm.ngram import Ngrams, advance
+from asrhmm.lm.ngram import Ngrams, advance
+from asrhmm.recognize.model import Model
 from asrhmm.recognize.results import Word
-from asrhmm.text.spoken import MARKS
+from asrhmm.text.normalize.spoken import MARKS
 
 _CHOICES = ("", *MARKS)
 _QUESTION = _CHOICES.index("？")

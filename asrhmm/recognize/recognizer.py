@@ -9,18 +9,18 @@ import numpy as np
 from asrhmm.acoustic.adaptation import NO_PROFILE, Profile
 from asrhmm.audio.files import AudioFile, Source, read_blocks
 from asrhmm.audio.samples import SAMPLE_RATE, Resampler
-from asrhmm.decoder.model import Model
-from asrhmm.decoder.tokens import Pruning
+from asrhmm.decoder.token_passing import Pruning
 from asrhmm.errors import InputError, ModelError
-from asrhmm.graph.grammar import GrammarSource
-from asrhmm.recognize.choices import Choices
+from asrhmm.grammar.grammar import GrammarSource
+from asrhmm.recognize.compile_cache import CompileCache
 from asrhmm.recognize.dictation import Dictation
+from asrhmm.recognize.model import Model
 from asrhmm.recognize.passes import FILE_PAUSE, LIVE_PAUSE, Listener, Pass
 from asrhmm.recognize.phrases import Phrases
+from asrhmm.recognize.postprocessing import PostProcessor
 from asrhmm.recognize.results import Transcript
 from asrhmm.recognize.scoring import AdaptingScorer, EagerScorer, Scorer
 from asrhmm.recognize.stream import Stream
-from asrhmm.recognize.writing import Writer
 from asrhmm.text.user_words import Words
 
 Audio = Source | np.ndarray
@@ -62,7 +62,7 @@ class Recognizer:
         self.model = Model.load(model, threads=threads)
         pruning = self.model.tuning.pruning
         self._pruning = pruning.with_beam(beam) if beam else pruning
-        self._choices = Choices(self.model)
+        self._compile_cache = CompileCache(self.model)
 
     def transcribe(
         self, audio: Audio, sample_rate: int | None = None, **options: Unpack[Options]
@@ -91,9 +91,9 @@ class Recognizer:
         if not 0 <= alternatives <= MAX_ALTERNATIVES:
             raise InputError(f"alternatives must be 0 to {MAX_ALTERNATIVES}, not {alternatives}")
         if words is not None and grammar is not None:
-            raise InputError("own words and a grammar cannot be combined: put them in the grammar")
-        own = self._choices.words(words)
-        graph = None if grammar is None else self._choices.grammar(grammar)
+            raise InputError("hotwords and a grammar cannot be combined: put them in the grammar")
+        hotwords = self._compile_cache.words(words)
+        graph = None if grammar is None else self._compile_cache.grammar(grammar)
         speaker = NO_PROFILE if profile is None else Profile.load(profile)
         model = self.model
         if profile is not None and speaker.sources != model.acoustic_sources:
@@ -111,14 +111,14 @@ class Recognizer:
                 listener = Phrases(model, graph, count, verbatim)
             else:
                 pruning = self._pruning if final else _PARTIAL_PRUNING
-                listener = Dictation(model, pruning, own, count)
+                listener = Dictation(model, pruning, hotwords, count)
             scorer = AdaptingScorer if model.tuning.adapts_itself and profile is None else Scorer
             if not final and graph is None:
                 scorer = EagerScorer
             if model.tuning.joint and graph is None:
                 from asrhmm.recognize.joint import JointPass
 
-                return JointPass(model, listener, scorer(model, speaker), own, pause=pause)
+                return JointPass(model, listener, scorer(model, speaker), hotwords, pause=pause)
             return Pass(model, listener, scorer(model, speaker), final=final, pause=pause)
 
         partial: Pass | None
@@ -127,10 +127,10 @@ class Recognizer:
         else:
             final = new_pass(model, final=True, pause=FILE_PAUSE)
             partial = new_pass(model.partial, final=False, pause=LIVE_PAUSE) if partials else None
-        writer = Writer(
+        postprocessor = PostProcessor(
             model, verbatim=verbatim, punctuates=graph is None, traditional=traditional, tags=tags
         )
-        return Stream(sample_rate, final, partial, writer)
+        return Stream(sample_rate, final, partial, postprocessor)
 
 
 def blocks(audio: Audio, sample_rate: int | None) -> Iterable[np.ndarray]:

@@ -25,7 +25,7 @@ class Numeral(Word):
 
 @dataclass(frozen=True)
 class Alternative:
-    """One of an utterance's n best readings; `confidence` is its share of the probability."""
+    """One of an utterance's n best hypotheses; `confidence` is its share of the probability."""
 
     text: str
     confidence: float

@@ -5,12 +5,19 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from asrhmm.acoustic.adaptation import NO_PROFILE, Example, Profile, fmllr, fmllr_statistics, mapped
-from asrhmm.decoder.model import Model
+from asrhmm.acoustic.adaptation import (
+    NO_PROFILE,
+    AdaptationExample,
+    Profile,
+    fmllr,
+    fmllr_statistics,
+    mapped,
+)
+from asrhmm.recognize.model import Model
 from asrhmm.recognize.results import Word
 
 _EAGERNESS = 1.3  # nats a frame of silence
-_LESSON_SYLLABLES = 25  # heard between updates
+_UPDATE_SYLLABLES = 25  # heard between updates
 _RETENTION = 0.85  # of the old statistics at an update, so that a new speaker takes over
 _MOST_BLOCKS = 400  # enough for the longest utterance; what they drop is the silence before it
 
@@ -29,10 +36,10 @@ class Scorer:
         scores *= -self._model.tuning.acoustic_scale
         return scores
 
-    def note(self, features: np.ndarray) -> None:
+    def accumulate(self, features: np.ndarray) -> None:
         """The search has consumed these frames."""
 
-    def learn(self, words: Sequence[Word]) -> None:
+    def update(self, words: Sequence[Word]) -> None:
         """The frames noted since the last call were heard as these words."""
 
 
@@ -51,30 +58,30 @@ class AdaptingScorer(Scorer):
     def __init__(self, model: Model, profile: Profile) -> None:
         super().__init__(model, profile)
         self._blocks: deque[np.ndarray] = deque(maxlen=_MOST_BLOCKS)
-        self._lesson: list[tuple[np.ndarray, list[str]]] = []
+        self._examples: list[tuple[np.ndarray, list[str]]] = []
         self._statistics = fmllr_statistics(
             self._gaussians, model.acoustic.topology, [], self._affine
         )
 
     def costs(self, features: np.ndarray) -> np.ndarray:
-        # Here and not in `learn`, so that a stream which has ended does not pay for it.
-        if sum(len(word) for _, words in self._lesson for word in words) >= _LESSON_SYLLABLES:
-            self._update()
+        # Here and not in `update`, so that a stream which has ended does not pay for it.
+        if sum(len(word) for _, words in self._examples for word in words) >= _UPDATE_SYLLABLES:
+            self._estimate()
         return super().costs(features)
 
-    def note(self, features: np.ndarray) -> None:
+    def accumulate(self, features: np.ndarray) -> None:
         self._blocks.append(features)
 
-    def learn(self, words: Sequence[Word]) -> None:
+    def update(self, words: Sequence[Word]) -> None:
         if words and self._blocks:
-            self._lesson.append((np.concatenate(self._blocks), [word.text for word in words]))
+            self._examples.append((np.concatenate(self._blocks), [word.text for word in words]))
         self._blocks.clear()
 
-    def _update(self) -> None:
-        spelled = [(frames, self._model.syllables(words)) for frames, words in self._lesson]
-        examples = [Example(frames, np.concatenate(parts)) for frames, parts in spelled]
+    def _estimate(self) -> None:
+        spelled = [(frames, self._model.syllables(words)) for frames, words in self._examples]
+        examples = [AdaptationExample(frames, np.concatenate(parts)) for frames, parts in spelled]
         new = fmllr_statistics(
             self._gaussians, self._model.acoustic.topology, examples, self._affine
         )
-        self._statistics, self._lesson = new.plus(self._statistics, _RETENTION), []
+        self._statistics, self._examples = new.plus(self._statistics, _RETENTION), []
         self._affine = fmllr(self._gaussians, self._statistics)

@@ -15,7 +15,7 @@ THRESHOLD = 0.5
 
 
 class Spotter:
-    """`keywords` are as for own words. A hit is a Word, whose confidence is its score."""
+    """`keywords` are as for hotwords. A hit is a Word, whose confidence is its score."""
 
     def __init__(
         self, recognizer: Recognizer, keywords: Words, threshold: float = THRESHOLD

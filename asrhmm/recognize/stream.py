@@ -11,10 +11,10 @@ import numpy as np
 from asrhmm.audio.features import FRAME_LENGTH, FRAME_SECONDS, FRAME_SHIFT, FrontEnd
 from asrhmm.audio.samples import SAMPLE_RATE, Resampler
 from asrhmm.errors import InputError
-from asrhmm.recognize.passes import Pass, Utterance
-from asrhmm.recognize.reading import within
+from asrhmm.recognize.hypotheses import within
+from asrhmm.recognize.passes import DecodedUtterance, Pass
+from asrhmm.recognize.postprocessing import PostProcessor
 from asrhmm.recognize.results import Result, Transcript, Word, result
-from asrhmm.recognize.writing import Writer
 
 _LIVE_STEP = 16 * FRAME_SHIFT
 _FILE_STEP = 256 * FRAME_SHIFT
@@ -31,11 +31,11 @@ class Stream:
         sample_rate: int,
         final_pass: Pass,
         partial_pass: Pass | None,
-        writer: Writer,
+        postprocessor: PostProcessor,
     ) -> None:
         """With no partial pass there are no partial results. The two passes may be one."""
         self._resampler, self._sample_rate = Resampler(sample_rate), sample_rate
-        self._writer = writer
+        self._postprocessor = postprocessor
         settings = {each.features for each in (final_pass, partial_pass) if each}
         self._front_ends = {s: FrontEnd(bands=s.bands, pitch=s.pitch) for s in settings}
         self._front_end = self._front_ends[final_pass.features]
@@ -127,7 +127,7 @@ class Stream:
             results += self._partial(self._cut_words + self._unsettled(partial.partial()))
         return results
 
-    def _release(self, time: float) -> list[Utterance]:
+    def _release(self, time: float) -> list[DecodedUtterance]:
         count = max(round((time - _FINAL_LAG) / FRAME_SECONDS) - self._final_pass.frames_taken, 0)
         frames, self._held = self._held[:count], self._held[count:]
         return self._final_pass.accept(frames)
@@ -135,14 +135,16 @@ class Stream:
     def _unsettled(self, words: tuple[Word, ...]) -> tuple[Word, ...]:
         return tuple(word for word in words if word.start + word.end > 2 * self._settled_until)
 
-    def _finals(self, utterances: list[Utterance], *, is_end: bool = False) -> list[Result]:
+    def _finals(self, utterances: list[DecodedUtterance], *, is_end: bool = False) -> list[Result]:
         heard = [utterance for utterance in utterances if utterance.result.words]
         results = []
         for utterance in heard:
             words = self._within_audio(utterance.result.words)
             final = replace(utterance.result, words=words, start=words[0].start, end=words[-1].end)
             is_last = is_end and utterance is heard[-1]
-            results.append(self._writer.final(final, is_pause=utterance.is_pause, is_last=is_last))
+            results.append(
+                self._postprocessor.final(final, is_pause=utterance.is_pause, is_last=is_last)
+            )
             self._settled_until, self._shown = final.end, []
         return results
 
@@ -151,7 +153,7 @@ class Stream:
         if texts == self._shown:
             return []
         self._shown = texts
-        return [result(self._writer.partial(self._within_audio(words)), is_final=False)]
+        return [result(self._postprocessor.partial(self._within_audio(words)), is_final=False)]
 
     def _within_audio(self, words: tuple[Word, ...]) -> tuple[Word, ...]:
         return within(words, self._settled_until, min(self._worked / SAMPLE_RATE, self.duration))

@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from itertools import accumulate
 
-from asrhmm.graph.wordings import wordings
+from asrhmm.grammar.wordings import wordings
 from asrhmm.recognize.results import Numeral, Word
 from asrhmm.text.normalize.numeral_words import NUMERALS
 

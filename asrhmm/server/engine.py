@@ -32,7 +32,7 @@ class Busy(AsrhmmError):
     """No room for another client just now."""
 
 
-class Places:
+class Capacity:
     """A count of clients that refuses, rather than queues, the one too many."""
 
     def __init__(self, limit: int, kind: str) -> None:
@@ -53,10 +53,10 @@ class Places:
 class Engine:
     def __init__(self, decoding: Decoding, limits: Limits, jobs: int) -> None:
         self.decoding, self.limits = decoding, limits
-        self.streams = Places(limits.streams, "streams")
-        self.uploads = Places(limits.uploads, "uploads")
+        self.streams = Capacity(limits.streams, "streams")
+        self.uploads = Capacity(limits.uploads, "uploads")
         self._recognizer = decoding.recognizer()
-        self._own_words = read_lines(decoding.words) if decoding.words else []
+        self._hotwords = read_lines(decoding.words) if decoding.words else []
         self._decoders = ThreadPoolExecutor(jobs, "decoder")
         self._chores = ThreadPoolExecutor(2, "chores")
         self._upload_steps = asyncio.Semaphore(jobs)  # the most that can be ahead of a live step
@@ -64,7 +64,7 @@ class Engine:
 
     @cached_property
     def analyzer(self) -> TextAnalyzer:
-        return TextAnalyzer(self.decoding.model, self._own_words)
+        return TextAnalyzer(self.decoding.model, self._hotwords)
 
     def close(self) -> None:
         self._decoders.shutdown(cancel_futures=True)
@@ -93,7 +93,7 @@ class Engine:
         # Clients send every name they know, and one that has no reading must not fail the rest.
         words = [word for word in self.checked(keywords) if _SAYABLE.fullmatch(word)]
         if words and not self.decoding.grammar:
-            options["words"] = [*self._own_words, *words]
+            options["words"] = [*self._hotwords, *words]
         return options
 
     def checked(self, phrases: object) -> list[str]:

@@ -11,7 +11,7 @@ from typing import Any
 
 from asrhmm.errors import InputError
 from asrhmm.formats.records import Record, rounded
-from asrhmm.graph.rules import WordLoop
+from asrhmm.grammar.rules import WordLoop
 from asrhmm.recognize.results import Alternative, Result, Word
 from asrhmm.server.engine import Engine, LiveStream
 from asrhmm.server.pcm import PcmFormat

@@ -28,9 +28,9 @@ def from_code_points(codes: np.ndarray) -> str:
 
 @dataclass(frozen=True)
 class Alphabet:
-    characters: str  # Chinese ones are ordered by reading, so that homophones are neighbours
+    characters: str  # Chinese ones are ordered by pronunciation, so that homophones are neighbours
     indices: np.ndarray  # uint16 (CODE_POINTS,): each code point's index in `characters`
-    kinds: np.ndarray  # uint8 (CODE_POINTS,): each code point's `gaps.kind_of`
+    kinds: np.ndarray  # uint8 (CODE_POINTS,): each code point's `constraints.kind_of`
 
     def __len__(self) -> int:
         return len(self.characters)

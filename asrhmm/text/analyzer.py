@@ -13,27 +13,32 @@ import numpy as np
 from asrhmm import storage
 from asrhmm.errors import InputError, ModelError
 from asrhmm.hmm import lattice
-from asrhmm.text import syllables
+from asrhmm.phonetics.pinyin import marked, parse_pronunciation
 from asrhmm.text.alphabet import BOUNDARY, Alphabet, code_points
-from asrhmm.text.gaps import mark_gaps
-from asrhmm.text.labeller import TRAITS, describe
 from asrhmm.text.lexicon import USE, USED_AS_WORD, Lexicon
 from asrhmm.text.model import TextModel
-from asrhmm.text.nbest import ranked_segmentations
 from asrhmm.text.normalize.forms import load_forms
 from asrhmm.text.normalize.simplified import Simplifier
+from asrhmm.text.normalize.spoken import split_sentences
 from asrhmm.text.pinyin import Pronouncer, Speller
-from asrhmm.text.place_weights import pad
-from asrhmm.text.placers import NgramPlacer, TextbookPlacer, allowed_places, load_placer
-from asrhmm.text.segmenter import Segmentation, Segmenter, Token, split_at, split_like
-from asrhmm.text.spacing import space_words
-from asrhmm.text.spoken import split_sentences
-from asrhmm.text.tagger import SPACE_TAG, Entity, EntityFinder, Tagger
+from asrhmm.text.segment.constraints import boundary_constraints
+from asrhmm.text.segment.crf import pad
+from asrhmm.text.segment.nbest import ranked_segmentations
+from asrhmm.text.segment.segmenters import (
+    NgramSegmenter,
+    TextbookSegmenter,
+    allowed_tags,
+    load_segmenter,
+)
+from asrhmm.text.segment.spacing import space_words
+from asrhmm.text.segment.tokenizer import Segmentation, Token, Tokenizer, split_at, split_like
+from asrhmm.text.tag.labeller import TRAITS, describe
+from asrhmm.text.tag.tagger import SPACE_TAG, Entity, EntityFinder, Tagger
 from asrhmm.text.user_words import UserWord, Words, read_user_words
 
 Tones = Literal["marks", "numbers", "none"]
 _TONE_STYLES: dict[str, Callable[[str], str]] = {
-    "marks": cache(syllables.marked),
+    "marks": cache(marked),
     "numbers": str,
     "none": lambda s: s[:-1],
 }
@@ -50,23 +55,29 @@ class TextAnalyzer:
         self._folder = storage.text_folder(model)
         self._alphabet = Alphabet.load(self._folder)
         self._simplify = Simplifier(self._alphabet, load_forms(), lambda: self._model).simplify
-        self._segmenter = Segmenter(self._alphabet, load_placer(self._folder), self._simplify)
-        self._own = self._segmenter.own_words
+        self._tokenizer = Tokenizer(self._alphabet, load_segmenter(self._folder), self._simplify)
+        self._user_dictionary = self._tokenizer.user_dictionary
         self._has_tagger = (self._folder / "tagger").exists()
         self.has_entities = (self._folder / "entities").exists()
         self.load_words(words)
 
     def load_words(self, words: Words, encoding: str | None = None) -> None:
         """Add the entries of a word list: a file, or its lines."""
-        self._own.update(read_user_words(words, encoding))
+        self._user_dictionary.update(read_user_words(words, encoding))
 
     def add_word(
-        self, word: str, frequency: int | None = None, tag: str | None = None, reading: str = ""
+        self,
+        word: str,
+        frequency: int | None = None,
+        tag: str | None = None,
+        pronunciation: str = "",
     ) -> None:
         """Make `word` a word wherever it occurs. `frequency` only settles overlaps."""
         if frequency is not None and frequency < 0:
             raise InputError(f"{word!r}: a frequency must be 0 or more, not {frequency}")
-        self._own.update([UserWord(word, frequency, tag, syllables.parse_reading(reading))])
+        self._user_dictionary.update(
+            [UserWord(word, frequency, tag, parse_pronunciation(pronunciation))]
+        )
 
     def remove_word(self, word: str) -> None:
         """Never give `word` as one word, whether it came from you or from the model."""
@@ -76,13 +87,13 @@ class TextAnalyzer:
         """The words of `text`, which join up to it. `search` adds the shorter words inside them."""
         if search:
             return [token.text for token in self.tokenize(text, search=True)]
-        return self._segmenter.words(text)
+        return self._tokenizer.words(text)
 
     def spaced(self, text: str, *, tags: bool = False) -> Iterator[str]:
         """Parts of `text` with one space between words and none around lines; `tags` adds /tag."""
         alphabet, is_mid_line = self._alphabet, False
-        for piece in self._segmenter.pieces(text):
-            ends, suffixes = self._segmenter.ends(piece), None
+        for piece in self._tokenizer.pieces(text):
+            ends, suffixes = self._tokenizer.ends(piece), None
             if tags:
                 suffixes = ["/" + tag for tag in self.tag_words(split_at(piece, ends))]
             part, is_mid_line = space_words(piece, ends, suffixes, alphabet, is_mid_line)
@@ -91,7 +102,7 @@ class TextAnalyzer:
     def tokenize(self, text: str, *, search: bool = False) -> list[Token]:
         """As `segment`, with offsets."""
         if search:
-            return list(self._segmenter.search_tokens(text, self._lexicon))
+            return list(self._tokenizer.search_tokens(text, self._lexicon))
         words = self.segment(text)
         offsets = [0, *accumulate(map(len, words))]
         return list(map(Token, words, offsets, offsets[1:]))
@@ -103,20 +114,20 @@ class TextAnalyzer:
 
     def iter_segmentations(self, text: str, count: int) -> list[tuple[Iterator[str], float]]:
         """As `segmentations`, but the words are made as they are read, for very long text."""
-        return ranked_segmentations(self._segmenter, text, count)
+        return ranked_segmentations(self._tokenizer, text, count)
 
     def pieces(self, text: str) -> Iterator[str]:
         """Parts of `text` that can be analysed one at a time. Each ends with a word."""
-        return self._segmenter.pieces(text)
+        return self._tokenizer.pieces(text)
 
     @property
-    def places(self) -> tuple[str, ...]:
+    def bmes_tags(self) -> tuple[str, ...]:
         """The names of the columns of `posteriors`."""
-        return self._segmenter.placer.places.names
+        return self._tokenizer.segmenter.bmes_tags.names
 
     def posteriors(self, text: str) -> np.ndarray:
-        """(len(text), len(places)): P(each character's place in its word | text)."""
-        return self._segmenter.posteriors(text)
+        """(len(text), len(bmes_tags)): P(each character's tag in its word | text)."""
+        return self._tokenizer.posteriors(text)
 
     @property
     def tags(self) -> tuple[str, ...]:
@@ -169,14 +180,20 @@ class TextAnalyzer:
         out: list[str] = []
         for words in self._words_by_piece(text):
             tags = self._tags_if_any(words)
-            readings = list(self._pronouncer.read(self._simplified(words), tags, self._alphabet))
-            own = {index: entry.reading for index, entry in self._entries(words) if entry.reading}
-            for index, (word, reading) in enumerate(zip(words, readings, strict=True)):
-                if index in own or all(reading):
-                    out += map(style, own.get(index, reading))
+            pronunciations = list(
+                self._pronouncer.read(self._simplified(words), tags, self._alphabet)
+            )
+            own = {
+                index: entry.pronunciation
+                for index, entry in self._entries(words)
+                if entry.pronunciation
+            }
+            for index, (word, pronunciation) in enumerate(zip(words, pronunciations, strict=True)):
+                if index in own or all(pronunciation):
+                    out += map(style, own.get(index, pronunciation))
                     continue
-                for at, (character, syllable) in enumerate(zip(word, reading, strict=True)):
-                    if not syllable and at and not reading[at - 1]:
+                for at, (character, syllable) in enumerate(zip(word, pronunciation, strict=True)):
+                    if not syllable and at and not pronunciation[at - 1]:
                         out[-1] += character
                     else:
                         out.append(style(syllable) if syllable else character)
@@ -202,14 +219,16 @@ class TextAnalyzer:
 
         Each sentence, and each stretch after white space, starts afresh.
         """
-        total, placer = 0.0, self._segmenter.placer
-        if not isinstance(placer, TextbookPlacer):
-            placer = NgramPlacer(self._model)
-        for piece in self._segmenter.pieces("\n".join(split_sentences(text))):
+        total, segmenter = 0.0, self._tokenizer.segmenter
+        if not isinstance(segmenter, TextbookSegmenter):
+            segmenter = NgramSegmenter(self._model)
+        for piece in self._tokenizer.pieces("\n".join(split_sentences(text))):
             codes = code_points(self._simplify(piece))
             characters = pad(codes, self._alphabet.indices)
-            allowed = allowed_places(mark_gaps(codes, self._alphabet.kinds)[0], placer.places)
-            paths = placer.lattice(characters, allowed)
+            allowed = allowed_tags(
+                boundary_constraints(codes, self._alphabet.kinds)[0], segmenter.bmes_tags
+            )
+            paths = segmenter.lattice(characters, allowed)
             steps = np.nonzero(allowed)[0][paths.choices]
             paths.costs[characters[1:][steps] == BOUNDARY] = 0  # stopping is free
             total -= lattice.total_cost(paths)
@@ -223,7 +242,7 @@ class TextAnalyzer:
         return math.exp(-self.log_likelihood(text) / count)
 
     def _words_by_piece(self, text: str) -> Iterator[list[str]]:
-        return map(self._segmenter.words, self._segmenter.pieces(text))
+        return map(self._tokenizer.words, self._tokenizer.pieces(text))
 
     def _simplified(self, words: Sequence[str]) -> Sequence[str]:
         simplified = self._simplify(text := "".join(words))
@@ -244,9 +263,12 @@ class TextAnalyzer:
 
     def _entries(self, words: Sequence[str]) -> Iterator[tuple[int, UserWord]]:
         """The user's entries among `words`, with their positions."""
-        if self._own.added:
-            text, added = "".join(words), self._own.added
-            keys = (split_like(self._own.key(t), words) for t in (text, self._simplify(text)))
+        if self._user_dictionary.added:
+            text, added = "".join(words), self._user_dictionary.added
+            keys = (
+                split_like(self._user_dictionary.key(t), words)
+                for t in (text, self._simplify(text))
+            )
             for index, (as_written, simplified) in enumerate(zip(*keys, strict=True)):
                 if entry := added.get(as_written) or added.get(simplified):
                     yield index, entry

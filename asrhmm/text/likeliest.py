@@ -16,7 +16,7 @@ def likeliest_choices(
     symbols = np.append(symbols, model.end_symbol).astype(np.uint16)
     costs = np.append(costs, 0).astype(np.float32)
     paths = lattice.expand(
-        model.ngrams, model.end_symbol, first, symbols, costs, model.places.follows, beam=_BEAM
+        model.ngrams, model.end_symbol, first, symbols, costs, model.bmes_tags.follows, beam=_BEAM
     )
     paths.costs[paths.choices == len(symbols) - 1] = 0  # the text may stop in mid-sentence
     return lattice.best_path(paths)[:-1]

@@ -1,37 +1,32 @@
-"""The character HMM: P(character, its place in a word | the states before).
+"""The character HMM: P(character, its BMES tag | the states before).
 
-A symbol is character index * len(places) + place. Every sentence ends with `end_symbol`, which
-leads back to `start_state`. Smoothing leaves a little probability to pairs of places that cannot
-occur (`places.follows`), so searches rule those out themselves.
+A symbol is character index * len(bmes_tags) + tag. Every sentence ends with `end_symbol`, which
+leads back to `start_state`. Smoothing leaves a little probability to pairs of tags that cannot
+occur (`bmes_tags.follows`), so searches rule those out themselves.
 """
 
+import math
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from asrhmm import storage
 from asrhmm.hmm import lattice
-from asrhmm.hmm.ngram import Ngrams, state_at
+from asrhmm.lm.ngram import Ngrams, state_at
+from asrhmm.phonetics.lexicon import Pronunciations, PronunciationTable, ToneVariants, with_variants
+from asrhmm.phonetics.phones import LETTER_NAMES
 from asrhmm.text.alphabet import BOUNDARY, SPECIAL_NAMES, Alphabet
-from asrhmm.text.places import PLACES, Places
-
-
-class Readings(NamedTuple):
-    """One row for each way to say each symbol of a Chinese character, ordered by symbol."""
-
-    symbols: np.ndarray  # uint16
-    syllables: np.ndarray  # str, such as hang2, lv4 or de5
-    costs: np.ndarray  # float32: -ln P(syllable | character, place)
+from asrhmm.text.bmes import BMES_TAGS, BmesTags
 
 
 @dataclass(frozen=True)
 class TextModel:
     alphabet: Alphabet
-    places: Places
+    bmes_tags: BmesTags
     ngrams: Ngrams
-    readings: Readings
+    pronunciations: PronunciationTable
     checksum: int = 0  # of the stored model
 
     @property
@@ -40,54 +35,77 @@ class TextModel:
 
     @property
     def end_symbol(self) -> int:
-        return BOUNDARY * len(self.places) + self.places.single
+        return BOUNDARY * len(self.bmes_tags) + self.bmes_tags.single
 
     @property
     def start_state(self) -> int:
         return int(state_at(self.ngrams, self.end_symbol))
 
-    def symbol(self, character: str, place: int) -> int:
+    def symbol(self, character: str, bmes_tag: int) -> int:
         """The symbol of any character, after the alphabet's folding."""
-        return int(self.alphabet.indices[ord(character)]) * len(self.places) + place
+        return int(self.alphabet.indices[ord(character)]) * len(self.bmes_tags) + bmes_tag
 
     def split(self, symbol: int) -> tuple[str, int]:
-        """A symbol's character and place."""
-        index, place = divmod(int(symbol), len(self.places))
-        return self.characters[index], place
+        """A symbol's character and tag."""
+        index, bmes_tag = divmod(int(symbol), len(self.bmes_tags))
+        return self.characters[index], bmes_tag
 
     def symbol_names(self) -> list[str]:
-        """Each symbol as character/place, with words in angle brackets for the classes."""
+        """Each symbol as character/tag, with words in angle brackets for the classes."""
         characters = [*SPECIAL_NAMES, *self.characters[len(SPECIAL_NAMES) :]]
-        return [f"{character}/{place}" for character in characters for place in self.places.names]
+        return [
+            f"{character}/{bmes_tag}"
+            for character in characters
+            for bmes_tag in self.bmes_tags.names
+        ]
 
     def word_symbols(self, *words: str) -> np.ndarray:
         """The symbols that spell these words, end to end."""
         ends = np.array([i == len(word) for word in words for i in range(1, len(word) + 1)], bool)
-        return to_symbols(self.alphabet.encode("".join(words)), ends, self.places)
+        return to_symbols(self.alphabet.encode("".join(words)), ends, self.bmes_tags)
 
-    def place_lattice(self, characters: np.ndarray, allowed: np.ndarray) -> lattice.Lattice:
+    def bmes_lattice(self, characters: np.ndarray, allowed: np.ndarray) -> lattice.Lattice:
         """All ways to place `characters`, which end with BOUNDARY.
 
-        `allowed` is (len(characters), len(places)) bool; its true cells, in order, are the choices.
+        `allowed` is (len(characters), len(bmes_tags)) bool; its true cells are the choices.
         """
-        steps, places = np.nonzero(allowed)
-        symbols = (characters[steps] * len(self.places) + places).astype(np.uint16)
+        steps, bmes_tags = np.nonzero(allowed)
+        symbols = (characters[steps] * len(self.bmes_tags) + bmes_tags).astype(np.uint16)
         first = np.append(0, np.cumsum(allowed.sum(axis=1)))
         free = np.zeros(len(symbols), np.float32)
         return lattice.expand(
-            self.ngrams, self.end_symbol, first, symbols, free, self.places.follows
+            self.ngrams, self.end_symbol, first, symbols, free, self.bmes_tags.follows
         )
+
+    def lexicon(self, variants: ToneVariants) -> dict[int, Pronunciations]:
+        """The pronunciations of every symbol that makes a sound."""
+        lexicon: dict[int, Pronunciations] = defaultdict(dict)
+        word_end = self.bmes_tags.names.index("E")
+        for symbol, syllable, cost in zip(
+            *(column.tolist() for column in self.pronunciations), strict=True
+        ):
+            ends_word = symbol % len(self.bmes_tags) == word_end
+            for variant, extra in with_variants(syllable, variants, ends_word=ends_word).items():
+                lexicon[symbol][variant,] = min(
+                    cost + extra, lexicon[symbol].get((variant,), math.inf)
+                )
+        for letter, pronunciations in LETTER_NAMES.items():
+            for bmes_tag in range(len(self.bmes_tags)):
+                lexicon[self.symbol(letter, bmes_tag)] = {
+                    r: 0.7 * rank for rank, r in enumerate(pronunciations)
+                }
+        return dict(lexicon)
 
     def save(self, folder: Path) -> None:
         self.alphabet.save(folder)
-        syllables, numbers = np.unique(self.readings.syllables, return_inverse=True)
+        syllables, numbers = np.unique(self.pronunciations.syllables, return_inverse=True)
         arrays = self.ngrams._asdict() | {
-            "reading_symbols": self.readings.symbols,
+            "reading_symbols": self.pronunciations.symbols,
             "reading_numbers": numbers.astype(np.uint16),
-            "reading_costs": self.readings.costs,
+            "reading_costs": self.pronunciations.costs,
             "syllables": syllables,
         }
-        storage.save(folder / "language", "language model", arrays, places=len(self.places))
+        storage.save(folder / "language", "language model", arrays, places=len(self.bmes_tags))
 
     @classmethod
     def load(cls, folder: Path) -> "TextModel":
@@ -96,13 +114,13 @@ class TextModel:
         syllables = arrays["syllables"][arrays["reading_numbers"]]
         return cls(
             Alphabet.load(folder),
-            PLACES[part.settings["places"]],
+            BMES_TAGS[part.settings["places"]],
             Ngrams(*(arrays[name] for name in Ngrams._fields)),
-            Readings(arrays["reading_symbols"], syllables, arrays["reading_costs"]),
+            PronunciationTable(arrays["reading_symbols"], syllables, arrays["reading_costs"]),
             part.checksum,
         )
 
 
-def to_symbols(characters: np.ndarray, ends: np.ndarray, places: Places) -> np.ndarray:
+def to_symbols(characters: np.ndarray, ends: np.ndarray, bmes_tags: BmesTags) -> np.ndarray:
     """The symbols of character indices, given which of them end a word."""
-    return characters * np.uint16(len(places)) + places.of_words(ends)
+    return characters * np.uint16(len(bmes_tags)) + bmes_tags.of_words(ends)

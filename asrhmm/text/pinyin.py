@@ -1,4 +1,4 @@
-"""Characters to readings by context, and readings to characters by the character HMM."""
+"""Characters to pinyin by context, and pinyin to characters by the character HMM."""
 
 import re
 from collections import defaultdict
@@ -11,7 +11,7 @@ import numpy as np
 
 from asrhmm import storage
 from asrhmm.hmm.windows import search_in_windows
-from asrhmm.text import syllables
+from asrhmm.phonetics.pinyin import parse_pinyin
 from asrhmm.text.alphabet import Alphabet, code_points
 from asrhmm.text.likeliest import likeliest_choices
 from asrhmm.text.model import TextModel
@@ -26,9 +26,9 @@ _PINYIN_RUN = re.compile(r"(?i)((?:[a-zà-ǜ\u0300-\u030c]|(?<=u):|(?<=[a-zü])[
 
 @dataclass(frozen=True)
 class Pronouncer:
-    """Keys of `readings` are folded words, or a character followed by /tag, /name, /B, /M or /E."""
+    """Keys are folded words, or a character followed by /tag, /name, /B, /M or /E."""
 
-    readings: dict[str, str]  # numbered syllables, parted by spaces
+    pronunciations: dict[str, str]  # numbered syllables, parted by spaces
     syllables: tuple[str, ...]  # the first is empty
     main: np.ndarray  # uint16 per code point: its usual syllable
 
@@ -46,7 +46,9 @@ class Pronouncer:
             if stop > settled and usual[start:stop] != [""]:
                 # An idiom may have been cut into several words; two characters may meet by chance.
                 longer = (end for end in stops[index + 1 : index + 4][::-1] if end - start > 2)
-                settled = next((end for end in longer if folded[start:end] in self.readings), stop)
+                settled = next(
+                    (end for end in longer if folded[start:end] in self.pronunciations), stop
+                )
                 found = self._read_word(folded[start:settled], tag)
                 usual[start:settled] = [
                     a or b for a, b in zip(found, usual[start:settled], strict=True)
@@ -55,21 +57,25 @@ class Pronouncer:
             start = stop
 
     def _read_word(self, word: str, tag: str) -> list[str]:
-        readings = self.readings
-        whole = readings.get(f"{word}/{tag}") or readings.get(word)
+        pronunciations = self.pronunciations
+        whole = pronunciations.get(f"{word}/{tag}") or pronunciations.get(word)
         if whole or len(word) == 1:
             return (whole or "").split(" ")
         found: list[str] = []
         while (start := len(found)) < len(word):
             stops = range(min(len(word), start + _LONGEST_PHRASE), start + 1, -1)
-            phrase = next((word[start:stop] for stop in stops if word[start:stop] in readings), "")
-            place = "B" if start == 0 else "E" if start == len(word) - 1 else "M"
-            place = "name" if tag in _NAME_TAGS else place
-            found += readings.get(phrase or f"{word[start]}/{place}", "").split(" ")
+            phrase = next(
+                (word[start:stop] for stop in stops if word[start:stop] in pronunciations), ""
+            )
+            bmes_tag = "B" if start == 0 else "E" if start == len(word) - 1 else "M"
+            bmes_tag = "name" if tag in _NAME_TAGS else bmes_tag
+            found += pronunciations.get(phrase or f"{word[start]}/{bmes_tag}", "").split(" ")
         return found
 
     def save(self, folder: Path) -> None:
-        lines = "\n".join(f"{key}\t{reading}" for key, reading in sorted(self.readings.items()))
+        lines = "\n".join(
+            f"{key}\t{pronunciation}" for key, pronunciation in sorted(self.pronunciations.items())
+        )
         arrays = {"readings": np.frombuffer(lines.encode(), np.uint8), "main": self.main}
         storage.save(
             folder / "pinyin", "pronouncer", arrays | {"syllables": np.array(self.syllables)}
@@ -79,8 +85,8 @@ class Pronouncer:
     def load(cls, folder: Path) -> "Pronouncer":
         arrays = storage.load(folder / "pinyin", "pronouncer").arrays
         fields = arrays["readings"].tobytes().decode().replace("\n", "\t").split("\t")
-        readings = dict(zip(fields[::2], fields[1::2], strict=True))
-        return cls(readings, tuple(arrays["syllables"].tolist()), arrays["main"])
+        pronunciations = dict(zip(fields[::2], fields[1::2], strict=True))
+        return cls(pronunciations, tuple(arrays["syllables"].tolist()), arrays["main"])
 
 
 class Speller:
@@ -88,8 +94,10 @@ class Speller:
 
     def __init__(self, model: TextModel) -> None:
         self._model = model
-        self._rows: defaultdict[str, list[int]] = defaultdict(list)  # of readings, by spelling
-        for row, syllable in enumerate(model.readings.syllables.tolist()):
+        self._rows: defaultdict[str, list[int]] = defaultdict(
+            list
+        )  # of pronunciations, by spelling
+        for row, syllable in enumerate(model.pronunciations.syllables.tolist()):
             self._rows[syllable[:-1]].append(row)
         self._candidates: dict[str, tuple[np.ndarray, np.ndarray]] = {}
 
@@ -113,27 +121,27 @@ class Speller:
                 steps.append(fixed(character))
                 written.append(character)
         symbols = search_in_windows(self._best, steps)
-        chosen = self._model.alphabet.decode(symbols // len(self._model.places))
+        chosen = self._model.alphabet.decode(symbols // len(self._model.bmes_tags))
         return "".join(given or own for given, own in zip(written, chosen, strict=True))
 
     def _parse(self, run: str) -> list[str] | None:
-        parsed = syllables.parse(run)
+        parsed = parse_pinyin(run)
         known = parsed and all(syllable.rstrip("12345") in self._rows for syllable in parsed)
         return parsed if known else None
 
     def _homophones(self, syllable: str) -> tuple[np.ndarray, np.ndarray]:
         if syllable not in self._candidates:
-            readings, spelling = self._model.readings, syllable.rstrip("12345")
+            pronunciations, spelling = self._model.pronunciations, syllable.rstrip("12345")
             rows, tone = self._rows[spelling], syllable[len(spelling) :]
-            costs = readings.costs[rows] + [
-                _mismatch(own, tone) for own in readings.syllables[rows]
+            costs = pronunciations.costs[rows] + [
+                _mismatch(own, tone) for own in pronunciations.syllables[rows]
             ]
-            symbols, merged = np.unique(readings.symbols[rows], return_inverse=True)
+            symbols, merged = np.unique(pronunciations.symbols[rows], return_inverse=True)
             self._candidates[syllable] = symbols, -np.log(np.bincount(merged, np.exp(-costs)))
         return self._candidates[syllable]
 
     def _fixed(self, character: str) -> tuple[np.ndarray, np.ndarray]:
-        symbols = self._model.symbol(character, 0) + np.arange(len(self._model.places))
+        symbols = self._model.symbol(character, 0) + np.arange(len(self._model.bmes_tags))
         return symbols, np.zeros(len(symbols))
 
     def _best(self, steps: Sequence[tuple[np.ndarray, np.ndarray]]) -> np.ndarray:

@@ -1,4 +1,4 @@
-"""A user's own words: one a line, optionally followed by a frequency, a tag and a reading.
+"""A user's own words: one a line, optionally followed by a frequency, a tag and a pronunciation.
 
     云计算 5 n
     李铭 nr li3 ming2
@@ -16,8 +16,8 @@ from itertools import islice
 from typing import NamedTuple
 
 from asrhmm.errors import InputError
-from asrhmm.text import syllables
-from asrhmm.text.spoken import HAN
+from asrhmm.phonetics.pinyin import parse_pinyin, parse_pronunciation
+from asrhmm.text.normalize.spoken import HAN
 from asrhmm.textfiles import SEPARATOR_ROW, read_lines
 
 MAX_WORD_LENGTH = 200
@@ -55,7 +55,7 @@ class UserWord(NamedTuple):
     text: str
     frequency: int | None = None
     tag: str | None = None
-    reading: tuple[str, ...] = ()  # numbered syllables
+    pronunciation: tuple[str, ...] = ()  # numbered syllables
 
 
 def read_user_words(words: Words, encoding: str | None = None) -> list[UserWord]:
@@ -152,19 +152,19 @@ def _entry(word: str, details: list[str]) -> UserWord:
         tag = rest.pop(0)
     if rest and frequency is None and _FREQUENCY.fullmatch(rest[0]):  # other tools' order
         frequency = math.ceil(float(rest.pop(0)))
-    if rest and not _is_reading(rest):
+    if rest and not _is_pronunciation(rest):
         raise InputError(
             f"{' '.join(details)[:40]!r} is not a frequency, a tag and a reading with tones,"
             " as in '李铭 10 nr li3 ming2'"
         )
-    return UserWord(word, frequency, tag, syllables.parse_reading(" ".join(rest)) if rest else ())
+    return UserWord(word, frequency, tag, parse_pronunciation(" ".join(rest)) if rest else ())
 
 
 def _starts_details(word: str, rest: list[str]) -> bool:
     """After a Latin word, a long lower-case field is more of the word: machine learning."""
     is_tag = _TAG.fullmatch(rest[0]) and not (word.isascii() and len(rest[0]) > _LONGEST_TAG)
-    return bool(_FREQUENCY.fullmatch(rest[0]) or is_tag or _is_reading(rest))
+    return bool(_FREQUENCY.fullmatch(rest[0]) or is_tag or _is_pronunciation(rest))
 
 
-def _is_reading(fields: list[str]) -> bool:
-    return any(not syllable.isalpha() for syllable in syllables.parse(" ".join(fields)) or ())
+def _is_pronunciation(fields: list[str]) -> bool:
+    return any(not syllable.isalpha() for syllable in parse_pinyin(" ".join(fields)) or ())

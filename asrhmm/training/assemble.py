@@ -9,16 +9,16 @@ import numpy as np
 from asrhmm import storage
 from asrhmm.acoustic.gaussians import Gaussians
 from asrhmm.acoustic.model import load_phones, save_phones
-from asrhmm.acoustic.phones import SILENCE
 from asrhmm.acoustic.topology import Topology
 from asrhmm.decoder.joint.weights import JointWeights
-from asrhmm.decoder.model import graph_sources
-from asrhmm.decoder.tokens import Pruning
-from asrhmm.decoder.tuning import Tuning
+from asrhmm.decoder.token_passing import Pruning
 from asrhmm.graph.arrays import StoredGraph
 from asrhmm.graph.compiler import Stages, compile_dictation
-from asrhmm.graph.lexicon import ToneVariants
 from asrhmm.graph.openfst import flatten
+from asrhmm.phonetics.lexicon import ToneVariants
+from asrhmm.phonetics.phones import SILENCE
+from asrhmm.recognize.model import graph_sources
+from asrhmm.recognize.tuning import Tuning
 from asrhmm.text.model import TextModel
 
 # Chosen on development speech for the bundled models, and a fair start for any of their kind.

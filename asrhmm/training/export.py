@@ -3,8 +3,8 @@
 from pathlib import Path
 
 from asrhmm import storage
-from asrhmm.acoustic.phones import PHONES
 from asrhmm.graph.arrays import SYLLABLE_LABELS
+from asrhmm.phonetics.phones import PHONES
 from asrhmm.text.model import TextModel
 from asrhmm.training.assemble import compile_stages
 
@@ -17,8 +17,8 @@ def export_stages(model: Path, target: Path) -> None:
     def name(label: int) -> str:
         if label >= SYLLABLE_LABELS:
             return "#" + "_".join(PHONES[p] for p in divmod(label - SYLLABLE_LABELS, len(PHONES)))
-        character, place = text.split(label)
-        return f"{character}/{text.places.names[place]}"
+        character, bmes_tag = text.split(label)
+        return f"{character}/{text.bmes_tags.names[bmes_tag]}"
 
     labels = sorted({arc.ilabel for state in stages.G.states() for arc in stages.G.arcs(state)})
     tables = {

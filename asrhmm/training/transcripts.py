@@ -6,9 +6,9 @@ from functools import cache
 import opencc
 from pypinyin import Style, lazy_pinyin
 
-from asrhmm.acoustic.phones import LETTER_READINGS, split_syllable
 from asrhmm.errors import InputError
-from asrhmm.text.spoken import MARKS, spell_numerals, spoken_form
+from asrhmm.phonetics.phones import LETTER_NAMES, split_syllable
+from asrhmm.text.normalize.spoken import MARKS, spell_numerals, spoken_form
 
 _LONGEST_ACRONYM = 5
 
@@ -23,23 +23,23 @@ def syllables(text: str) -> list[str]:
     foreign += re.findall(rf"[A-Za-z]{{{_LONGEST_ACRONYM + 1},}}|[A-Za-z]+[a-z]+", spoken)
     if foreign:
         raise InputError(f"no Mandarin reading for {foreign[0]!r} in {text!r}")
-    readings: list[str] = []
+    pronunciations: list[str] = []
     for letter, characters in re.findall(f"([A-Za-z])|([^A-Za-z{MARKS}]+)", spoken):
         if letter:
-            readings += LETTER_READINGS[letter.upper()][0]
+            pronunciations += LETTER_NAMES[letter.upper()][0]
         else:
-            readings += lazy_pinyin(characters, Style.TONE3, neutral_tone_with_five=True)
-    for reading in readings:
+            pronunciations += lazy_pinyin(characters, Style.TONE3, neutral_tone_with_five=True)
+    for pronunciation in pronunciations:
         try:
-            split_syllable(reading)
+            split_syllable(pronunciation)
         except ValueError:
-            raise InputError(f"no Mandarin reading for {reading!r} in {text!r}") from None
-    if not readings:
+            raise InputError(f"no Mandarin reading for {pronunciation!r} in {text!r}") from None
+    if not pronunciations:
         raise InputError(f"nothing to pronounce in {text!r}")
-    return readings
+    return pronunciations
 
 
 @cache
 def _simplifier() -> opencc.OpenCC:
-    """pypinyin tells a character's readings apart only in simplified words."""
+    """pypinyin tells a character's pronunciations apart only in simplified words."""
     return opencc.OpenCC("t2s")

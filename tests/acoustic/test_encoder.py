@@ -7,17 +7,17 @@ import pytest
 import scipy.fft
 
 from asrhmm import storage
-from asrhmm.acoustic.phones import PHONES
 from asrhmm.acoustic.transforms import causal as module
 from asrhmm.acoustic.transforms.causal import (
     CLOSING_SILENCE,
     FINAL,
     POSITIONS,
     RESTART_CONTEXT,
-    Encoder,
+    CausalEncoder,
 )
 from asrhmm.audio.features import FrontEnd
 from asrhmm.audio.files import read_audio
+from asrhmm.phonetics.phones import PHONES
 
 BUNDLED = storage.BUNDLED / "causal/transform"
 
@@ -47,7 +47,7 @@ def exports(network, tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def bundled():
-    return Encoder.load(BUNDLED)
+    return CausalEncoder.load(BUNDLED)
 
 
 def random_mfcc(frames):
@@ -72,14 +72,14 @@ def encode(stream, mfcc, cuts=()):
 @pytest.mark.parametrize(("final", "chunk"), [(False, 16), (True, 0)])
 def test_streams_equal_the_network(network, exports, frames, final, chunk):
     mfcc = random_mfcc(frames)
-    encoded = encode(Encoder.load(exports / "float").stream(final), mfcc)
+    encoded = encode(CausalEncoder.load(exports / "float").stream(final), mfcc)
     np.testing.assert_allclose(encoded, reference(network, mfcc, chunk), atol=2e-4)
 
 
 def test_int8_is_close_to_the_network(network, exports):
     mfcc = random_mfcc(400)
     expected = reference(network, mfcc, 16)
-    error = encode(Encoder.load(exports / "int8").stream(False), mfcc) - expected
+    error = encode(CausalEncoder.load(exports / "int8").stream(False), mfcc) - expected
     assert 0 < error.std() < 0.05 * expected.std()
 
 
@@ -93,7 +93,7 @@ def test_int8_products_cannot_saturate_16_bits():
 
 def test_a_restart_is_a_fresh_start_on_the_left_context(network, exports):
     mfcc, restart = random_mfcc(2 * POSITIONS + 100), POSITIONS // 16 * 16
-    encoded = encode(Encoder.load(exports / "float").stream(False), mfcc)
+    encoded = encode(CausalEncoder.load(exports / "float").stream(False), mfcc)
     fresh = reference(network, mfcc[2 * (restart - RESTART_CONTEXT) :], RESTART_CONTEXT + 16)
     expected = fresh[RESTART_CONTEXT:][:16]
     np.testing.assert_allclose(encoded[restart:][:16], expected, atol=2e-4)
@@ -103,14 +103,14 @@ def test_look_ahead_is_not_cached(network, exports):
     """Changing audio that only the look-ahead has heard leaves the first cache alone."""
     mfcc = random_mfcc(2 * (FINAL.first_chunk + FINAL.look_ahead) + 1)
     changed = np.concatenate([mfcc[: 2 * FINAL.first_chunk + 1], random_mfcc(2 * FINAL.look_ahead)])
-    streams = [Encoder.load(exports / "float").stream(True) for _ in range(2)]
+    streams = [CausalEncoder.load(exports / "float").stream(True) for _ in range(2)]
     assert np.abs(streams[0].accept(mfcc) - streams[1].accept(changed)).max() > 0.01
     np.testing.assert_allclose(streams[0]._cache[0], streams[1]._cache[0], atol=1e-5)
 
 
 @pytest.mark.parametrize("final", [False, True])
 def test_any_chunking_gives_the_same_frames_past_restarts(exports, final):
-    mfcc, encoder = random_mfcc(7001), Encoder.load(exports / "int8")
+    mfcc, encoder = random_mfcc(7001), CausalEncoder.load(exports / "int8")
     cuts = np.sort(np.random.default_rng(0).integers(len(mfcc), size=900))
     whole = encode(encoder.stream(final), mfcc)
     assert len(whole) == len(mfcc) // 2 + CLOSING_SILENCE

@@ -5,7 +5,7 @@ import pytest
 
 from asrhmm import storage
 from asrhmm.decoder.joint.search import JointSearch
-from asrhmm.decoder.tuning import Tuning
+from asrhmm.recognize.tuning import Tuning
 
 PIECES = [
     *(bytes([byte]) for byte in range(256)),

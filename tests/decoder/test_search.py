@@ -5,8 +5,8 @@ import pytest
 
 from asrhmm.decoder.rescoring import Rescorer, Trie
 from asrhmm.decoder.search import Search
-from asrhmm.decoder.tokens import Pruning
-from asrhmm.hmm.ngram import sequence_costs
+from asrhmm.decoder.token_passing import Pruning
+from asrhmm.lm.ngram import sequence_costs
 
 PDFS = 4
 OPEN = Pruning(beam=1e4, max_tokens=10**6, history_beam=1e4, max_histories=1)
@@ -123,11 +123,11 @@ def test_a_sentence_costs_what_the_text_model_says(hybrid):
     for extra, path in islice(lattice.paths(), 10):
         symbols = np.append(path["label"], text.end_symbol).astype(np.uint16)
         spoken = [symbol for symbol in symbols.tolist() if symbol in model.lexicon]
-        readings = sum(
+        pronunciations = sum(
             model.lexicon[s][syllable,] for s, syllable in zip(spoken, heard, strict=True)
         )
         language = sequence_costs(text.ngrams, text.start_state, symbols).sum()
-        assert lattice.costs[0] + extra == pytest.approx(language + readings, abs=0.02)
+        assert lattice.costs[0] + extra == pytest.approx(language + pronunciations, abs=0.02)
 
 
 def test_a_syllable_that_never_ends_does_not_hold_up_the_pause(hybrid):

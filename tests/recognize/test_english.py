@@ -5,10 +5,10 @@ from importlib.util import find_spec
 import pytest
 
 from asrhmm.audio.files import read_blocks
-from asrhmm.decoder.own_words import own_words
 from asrhmm.phonetics import arpabet, english
 from asrhmm.phonetics.syllabary import SPELLINGS
 from asrhmm.recognize.dictation import Dictation
+from asrhmm.recognize.hotwords import compile_hotwords
 from asrhmm.text.user_words import UserWord
 
 WORDS = [UserWord(word) for word in ("MySQL", "Gemini", "bug")]
@@ -54,7 +54,9 @@ def test_every_sound_of_the_dictionary_has_a_mandarin_one():
 )
 def test_a_listed_word_needs_no_pinyin(hybrid, ideal_costs, pinyin, expected):
     model = hybrid.model
-    listener = Dictation(model, model.tuning.pruning, own_words(model, WORDS), alternatives=0)
+    listener = Dictation(
+        model, model.tuning.pruning, compile_hotwords(model, WORDS), alternatives=0
+    )
     listener.search.advance(ideal_costs(pinyin, 9))
     assert listener.conclude(0, is_pause=True).text == expected
 

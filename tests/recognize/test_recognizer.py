@@ -15,9 +15,9 @@ import soxr
 import asrhmm
 from asrhmm import storage
 from asrhmm.audio.files import read_audio
-from asrhmm.decoder.own_words import OwnWords
 from asrhmm.errors import InputError, ModelError
 from asrhmm.recognize.dictation import Dictation
+from asrhmm.recognize.hotwords import Hotwords
 from asrhmm.recognize.language import NOTICE
 from asrhmm.training.head.music import tune
 
@@ -217,7 +217,7 @@ def test_english_speech_gets_a_notice(hybrid, shared):
 
 def test_a_lone_token_never_waits_for_good_before_a_costly_character(hybrid, ideal_costs):
     model = hybrid.model
-    listener = Dictation(model, model.tuning.pruning, OwnWords(), alternatives=0)
+    listener = Dictation(model, model.tuning.pruning, Hotwords(), alternatives=0)
     listener.search.advance(ideal_costs("qu4 gong1 yuan2 san4 bu4 ba5", 30))
     listener.conclude(0, is_pause=False)
     listener.search.advance(ideal_costs("jin1 tian1 tian1 qi4 hen3 hao3", 30))

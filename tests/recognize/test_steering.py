@@ -1,4 +1,4 @@
-"""Own words, grammars and keywords."""
+"""Hotwords, grammars and keywords."""
 
 from importlib.util import find_spec
 
@@ -7,16 +7,16 @@ import pytest
 
 import asrhmm
 from asrhmm.audio.files import read_audio
-from asrhmm.decoder.own_words import own_words
 from asrhmm.decoder.rescoring import has_strayed
 from asrhmm.errors import InputError
 from asrhmm.graph.arrays import SYLLABLE_LABELS, syllable_number
+from asrhmm.recognize.hotwords import compile_hotwords
 from asrhmm.text.user_words import UserWord
 
 needs_pynini = pytest.mark.skipif(not find_spec("pynini"), reason="compiles a grammar")
 
 
-def test_own_words_win_over_homophones_in_their_stream_alone(recognizer, samples):
+def test_hotwords_win_over_homophones_in_their_stream_alone(recognizer, samples):
     clip = samples / "weather.wav"
     assert "龚元散步" in recognizer.transcribe(clip, words=["龚元散步"]).text
     assert "公园散步" in recognizer.transcribe(clip).text
@@ -29,7 +29,7 @@ def test_a_short_list_takes_its_homophones_and_nothing_merely_similar(recognizer
 
 
 def test_a_token_strays_from_a_word_when_its_next_syllable_is_out_of_reach(hybrid):
-    graph, trie = hybrid.model.graph, own_words(hybrid.model, [UserWord("李铭")]).trie
+    graph, trie = hybrid.model.graph, compile_hotwords(hybrid.model, [UserWord("李铭")]).trie
 
     def strays_at(syllable):
         arc = np.flatnonzero(graph.labels == SYLLABLE_LABELS + syllable_number(syllable))[0]

@@ -7,8 +7,8 @@ from hassil import Intents, TextSlotList, recognize_best
 from home_assistant_intents import get_intents
 
 import asrhmm
+from asrhmm.recognize.postprocessing import PostProcessor
 from asrhmm.recognize.results import Word
-from asrhmm.recognize.writing import Writer
 from asrhmm.server.assist import command_text
 
 LIGHTS = ["二号灯", "十二号灯", "3号灯", "台灯", "三十二楼灯"]
@@ -24,7 +24,9 @@ def sent(spoken, *options):
     texts = asrhmm.segment(spoken)
     marks = ["，", *[""] * (len(texts) - 2), "。"]
     words = tuple(Word(text, 0, 0, mark=mark) for text, mark in zip(texts, marks, strict=True))
-    return command_text(Writer(None, verbatim=False, punctuates=False).partial(words), *options)
+    return command_text(
+        PostProcessor(None, verbatim=False, punctuates=False).partial(words), *options
+    )
 
 
 def slots(text):

@@ -2,7 +2,7 @@ import pytest
 
 from asrhmm.errors import InputError
 from asrhmm.training.text.corpus import Sentence, read_corpus, read_raw
-from asrhmm.training.text.options import Format
+from asrhmm.training.text.options import CorpusFormat
 
 TEXT, WORDS, TAGS = (
     "王明去北京大学",
@@ -86,7 +86,12 @@ def test_malformed_lines_are_named(saved, content, message):
 
 
 def test_a_named_format_is_believed(saved):
-    assert read_corpus(saved("TCP / IP 协议"), Format.WORDS)[0].words == ["TCP", "/", "IP", "协议"]
+    assert read_corpus(saved("TCP / IP 协议"), CorpusFormat.WORDS)[0].words == [
+        "TCP",
+        "/",
+        "IP",
+        "协议",
+    ]
 
 
 def test_raw_text_keeps_its_spaces(saved):

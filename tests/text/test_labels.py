@@ -4,7 +4,7 @@ import asrhmm
 from asrhmm import jieba
 from asrhmm.errors import InputError
 from asrhmm.jieba import posseg
-from asrhmm.text.own_words import OwnWords
+from asrhmm.text.segment.user_dictionary import UserDictionary
 
 
 def test_tags():
@@ -57,10 +57,10 @@ def test_a_users_name_becomes_an_entity():
 
 @pytest.fixture
 def fresh_words(monkeypatch):
-    segmenter = jieba._analyzer._segmenter
-    own = OwnWords(segmenter.alphabet)
-    monkeypatch.setattr(segmenter, "own_words", own)
-    monkeypatch.setattr(jieba._analyzer, "_own", own)
+    tokenizer = jieba._analyzer._tokenizer
+    own = UserDictionary(tokenizer.alphabet)
+    monkeypatch.setattr(tokenizer, "user_dictionary", own)
+    monkeypatch.setattr(jieba._analyzer, "_user_dictionary", own)
 
 
 def test_jiebas_calls():

@@ -8,7 +8,7 @@ import pytest
 import asrhmm
 from asrhmm import cli
 from asrhmm.cli import text as commands
-from asrhmm.text import segmenter
+from asrhmm.text.segment import tokenizer
 
 LINE = "王小明在北京研究生命起源，结婚的和尚未结婚的都来了。" * 50
 
@@ -30,20 +30,20 @@ def run(tmp_path, capsys):
 )
 def test_pieces_give_the_output_of_the_whole(run, monkeypatch, command):
     whole = run(command)
-    monkeypatch.setattr(segmenter, "_PIECE", 300)
+    monkeypatch.setattr(tokenizer, "_PIECE", 300)
     monkeypatch.setattr(commands, "_BATCH", 7)
     assert run(command).partition('"probability"')[0] == whole.partition('"probability"')[0]
 
 
 def test_posteriors_cover_every_piece(run, monkeypatch):
-    monkeypatch.setattr(segmenter, "_PIECE", 300)
+    monkeypatch.setattr(tokenizer, "_PIECE", 300)
     assert "".join(row["text"] for row in json.loads(run("segment --posteriors"))) == LINE
 
 
 def test_the_best_cuts_of_pieces_combine_into_those_of_the_whole(monkeypatch):
     sentences = ["研究生命起源。\n", "结婚的和尚未结婚的。\n", "南京市长江大桥"]
     whole = asrhmm.segmentations("".join(sentences), 7)
-    monkeypatch.setattr(segmenter.Segmenter, "pieces", lambda self, text: iter(sentences))
+    monkeypatch.setattr(tokenizer.Tokenizer, "pieces", lambda self, text: iter(sentences))
     combined = asrhmm.segmentations("".join(sentences), 7)
     assert [cut.words for cut in combined] == [cut.words for cut in whole]
     assert [p for _, p in combined] == pytest.approx([p for _, p in whole], rel=1e-3)

@@ -5,8 +5,8 @@ import pytest
 
 import asrhmm
 from asrhmm import storage
-from asrhmm.acoustic.phones import split_syllable
-from asrhmm.hmm import ngram
+from asrhmm.lm import ngram
+from asrhmm.phonetics.phones import split_syllable
 from asrhmm.text.model import TextModel, to_symbols
 
 
@@ -34,12 +34,12 @@ def test_the_end_of_a_sentence_leads_to_the_start(model):
 
 
 def test_every_character_in_ordinary_use_can_be_said(model):
-    symbols, syllables, costs = model.readings
+    symbols, syllables, costs = model.pronunciations
     gb2312 = [c for c in map(chr, range(0x4E00, 0xA000)) if c.encode("gb2312", "ignore")]
     assert {model.symbol(character, 0) for character in gb2312} <= set(symbols.tolist())
     np.testing.assert_allclose(np.bincount(symbols, np.exp(-costs))[symbols], 1, rtol=1e-5)
     assert all(map(split_syllable, set(syllables.tolist())))
-    alone = syllables[(symbols == model.symbol("地", model.places.single)) & (costs < 2)]
+    alone = syllables[(symbols == model.symbol("地", model.bmes_tags.single)) & (costs < 2)]
     assert set(alone) == {"di4", "de5"}
 
 
@@ -47,7 +47,7 @@ def test_likelihood_is_the_sum_over_all_cuts(model):
     text = "研究生命起源"
     characters, total = model.alphabet.encode(text), 0.0
     for ends in itertools.product([False, True], repeat=len(text) - 1):
-        symbols = to_symbols(characters, np.array([*ends, True]), model.places)
+        symbols = to_symbols(characters, np.array([*ends, True]), model.bmes_tags)
         total += np.exp(
             -float(ngram.sequence_costs(model.ngrams, model.start_state, symbols).sum())
         )

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 
 import asrhmm
 from asrhmm import storage
+from asrhmm.text.normalize.spoken import spell_number
 from asrhmm.text.numerals import FOLDER, KIND, write_numerals
-from asrhmm.text.spoken import spell_number
 
 REWRITTEN = """
 二零二七年 一月 二日=2027年1月2日  九八年=98年  八九年 六月=89年6月  去年 十二月=去年12月

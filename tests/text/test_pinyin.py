@@ -1,7 +1,7 @@
 import pytest
 
 import asrhmm
-from asrhmm.text import syllables
+from asrhmm.phonetics.pinyin import parse_pinyin
 
 
 @pytest.mark.parametrize(
@@ -60,8 +60,8 @@ def test_pinyin_to_characters(pinyin, expected):
     ],
 )
 def test_syllables_are_parted_as_pinyin_spells_them(run, expected):
-    assert syllables.parse(run) == expected.split()
+    assert parse_pinyin(run) == expected.split()
 
 
 def test_what_is_not_pinyin():
-    assert syllables.parse("trust") is None
+    assert parse_pinyin("trust") is None

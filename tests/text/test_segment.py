@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 import asrhmm
 from asrhmm.errors import InputError
-from asrhmm.text import segmenter
+from asrhmm.text.segment import tokenizer
 
 PARAGRAPH = "南京市长江大桥于1968年通车。 他说：“这个门把手坏了！”\n结婚的和尚未结婚的都来了。"
 TRICKY = st.text(
@@ -100,7 +100,7 @@ def test_a_line_is_cut_the_same_alone_and_among_others(analyzer):
 def test_long_text_is_worked_in_pieces(analyzer, monkeypatch, unit):
     text = unit * 1000
     whole = analyzer.segment(text)
-    monkeypatch.setattr(segmenter, "_PIECE", 301)
+    monkeypatch.setattr(tokenizer, "_PIECE", 301)
     words = analyzer.segment(text)
     assert "".join(words) == text
     assert words == whole

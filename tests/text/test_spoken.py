@@ -1,6 +1,6 @@
 import pytest
 
-from asrhmm.text.spoken import spell_number, spell_numerals, spoken_form, spoken_sentences
+from asrhmm.text.normalize.spoken import spell_number, spell_numerals, spoken_form, spoken_sentences
 
 
 @pytest.mark.parametrize(

@@ -12,7 +12,7 @@ from asrhmm import cli, storage
 from asrhmm.errors import InputError, ModelError
 from asrhmm.training.text.corpus import Sentence, read_corpus
 from asrhmm.training.text.mixing import mix_text
-from asrhmm.training.text.options import Options, SegmenterKind
+from asrhmm.training.text.options import SegmenterKind, TextOptions
 from asrhmm.training.text.recipe import RawText, train_text
 from asrhmm.training.text.scoring import score
 
@@ -74,7 +74,7 @@ def test_another_word_standard_gives_other_words(tmp_path, corpus):
     """Words alone, six places and no CRF; then there are no tags to ask for."""
     lines = (" ".join(s.words).replace("看 电影", "看电影") for s in corpus)
     cut = [Sentence(line.replace(" ", ""), line.split()) for line in lines]
-    options = Options(order=3, places=6, segmenter=SegmenterKind.NGRAM, bits=8)
+    options = TextOptions(order=3, places=6, segmenter=SegmenterKind.NGRAM, bits=8)
     train_text(tmp_path / "text", cut, [RawText(RAW, 0.3)], options=options)
     analyzer = asrhmm.TextAnalyzer(tmp_path)
     assert analyzer.segment("我们喜欢看电影") == ["我们", "喜欢", "看电影"]
@@ -97,7 +97,7 @@ def test_entities_can_come_from_a_corpus_without_words(tmp_path, corpus):
 @pytest.mark.parametrize("supervised", [True, False])
 def test_baum_welch_on_raw_text(tmp_path, corpus, supervised):
     steps = []
-    options = Options(order=2, segmenter=SegmenterKind.TEXTBOOK, iterations=8)
+    options = TextOptions(order=2, segmenter=SegmenterKind.TEXTBOOK, iterations=8)
     cut = [Sentence(s.text, s.words) for s in corpus if supervised]
     train_text(tmp_path / "text", cut, [RawText(RAW)], options=options, report=steps.append)
     objectives = [float(step.split()[-1]) for step in steps if "objective" in step]

@@ -3,16 +3,16 @@ import pytest
 
 import asrhmm
 from asrhmm import storage
-from asrhmm.acoustic.phones import PHONE_IDS
 from asrhmm.cli import run
+from asrhmm.phonetics.phones import PHONE_IDS
 from asrhmm.training.acoustic import run as training
-from asrhmm.training.acoustic.recipe import Recipe
+from asrhmm.training.acoustic.recipe import GmmRecipe
 from asrhmm.training.acoustic.tree import ContextStatistics, grow_tree, monophones
 from asrhmm.training.corpora import Utterance, read_corpus
 
 pynini = pytest.importorskip("pynini")
 
-SMALL = Recipe(states=240, gaussians=500, dimensions=20)
+SMALL = GmmRecipe(states=240, gaussians=500, dimensions=20)
 
 
 @pytest.fixture(scope="module")

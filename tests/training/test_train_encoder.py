@@ -10,15 +10,15 @@ pytest.importorskip("onnx")
 from safetensors.torch import save_file  # noqa: E402
 
 from asrhmm import Recognizer, cli, storage  # noqa: E402
-from asrhmm.acoustic.phones import PHONES  # noqa: E402
 from asrhmm.audio.features import FrontEnd  # noqa: E402
 from asrhmm.errors import InputError, ModelError  # noqa: E402
+from asrhmm.phonetics.phones import PHONES  # noqa: E402
 from asrhmm.training.corpora import Utterance, read_corpus  # noqa: E402
 from asrhmm.training.encoder import batches  # noqa: E402
-from asrhmm.training.encoder.augment import Augmenter  # noqa: E402
+from asrhmm.training.encoder.augment import EncoderAugmenter  # noqa: E402
 from asrhmm.training.encoder.export import export  # noqa: E402
 from asrhmm.training.encoder.network import Network  # noqa: E402
-from asrhmm.training.encoder.train import Recipe, train  # noqa: E402
+from asrhmm.training.encoder.train import EncoderRecipe, train  # noqa: E402
 from asrhmm.training.encoder.weights import load_start  # noqa: E402
 
 
@@ -48,13 +48,17 @@ def test_training_hears_what_the_front_end_hears(utterances):
 
     x = utterances[0].read()
     expected = scipy.fft.idct(FrontEnd().accept(x), norm="ortho") / 40 + 1
-    mel = Augmenter(torch.device("cpu"), None, None).log_mel(torch.from_numpy(x)[None])[0].numpy()
+    mel = (
+        EncoderAugmenter(torch.device("cpu"), None, None)
+        .log_mel(torch.from_numpy(x)[None])[0]
+        .numpy()
+    )
     difference = np.abs(mel[: len(expected)] - expected)[:, 3:]  # the front end removes DC
     assert np.quantile(difference, 0.99) < 0.01
 
 
 def test_a_killed_run_resumes_to_the_same_model(whisper, utterances, tmp_path):
-    recipe = Recipe(whisper, epochs=5, learning_rate=2e-3, batch_seconds=4, consistency=0.25)
+    recipe = EncoderRecipe(whisper, epochs=5, learning_rate=2e-3, batch_seconds=4, consistency=0.25)
     whole = list(train(utterances, tmp_path / "whole", recipe, dev=utterances[:1]))
     assert whole[-1].loss < whole[1].loss / 2
     assert whole[-1].dev_error is not None
@@ -75,7 +79,7 @@ def test_a_killed_run_resumes_to_the_same_model(whisper, utterances, tmp_path):
 
 def test_frozen_layers_and_kept_share(network, utterances, tmp_path):
     save_file(network.state_dict(), tmp_path / "start.safetensors")
-    recipe = Recipe(str(tmp_path / "start.safetensors"), 1, 1e-2, frozen_layers=1)
+    recipe = EncoderRecipe(str(tmp_path / "start.safetensors"), 1, 1e-2, frozen_layers=1)
 
     def change(recipe, name):
         list(train(utterances, tmp_path / "model", recipe, complete=id))

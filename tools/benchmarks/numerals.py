@@ -12,8 +12,8 @@ from collections.abc import Iterator, Sequence
 from enum import Enum
 from pathlib import Path
 
+from asrhmm.text.normalize.spoken import spell_numerals
 from asrhmm.text.numerals import write_numerals
-from asrhmm.text.spoken import spell_numerals
 from asrhmm.training.text.corpus import read_corpus
 from benchmarks.page import Row
 

@@ -17,7 +17,7 @@ from asrhmm.acoustic.adaptation import NO_PROFILE
 from asrhmm.audio.features import FrontEnd
 from asrhmm.audio.samples import SAMPLE_RATE
 from asrhmm.decoder.search import Search
-from asrhmm.decoder.tokens import Pruning
+from asrhmm.decoder.token_passing import Pruning
 from asrhmm.evaluation.cer import comparable, score
 from asrhmm.recognize.scoring import Scorer
 from benchmarks.page import Row

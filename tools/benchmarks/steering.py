@@ -1,4 +1,4 @@
-"""Grammars, own words, keywords and adaptation."""
+"""Grammars, hotwords, keywords and adaptation."""
 
 import tempfile
 import time
@@ -65,7 +65,7 @@ def grammars(data: Path) -> Iterator[Row]:
         )
 
 
-def own_words(data: Path) -> Iterator[Row]:
+def hotwords(data: Path) -> Iterator[Row]:
     named, unrelated = clips(data, "test-cv"), clips(data, "test-aishell")
     names, many = _names(named), _rare_names()
 

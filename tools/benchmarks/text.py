@@ -16,11 +16,11 @@ import pypinyin
 import rjieba
 
 import asrhmm
-from asrhmm.hmm.methods import Smoothing
+from asrhmm.lm.methods import Smoothing
 from asrhmm.text.analyzer import TextAnalyzer
 from asrhmm.textfiles import read_lines
 from asrhmm.training.text.corpus import Sentence, read_corpus
-from asrhmm.training.text.options import Options, SegmenterKind
+from asrhmm.training.text.options import SegmenterKind, TextOptions
 from asrhmm.training.text.recipe import RawText, train_text
 from asrhmm.training.text.scoring import Matches, score, spans
 from benchmarks import interfaces
@@ -174,7 +174,9 @@ def maximum_matching(corpus: Sequence[Sentence]) -> tuple[Callable[[str], Iterat
     return cut, len("\n".join(words).encode())
 
 
-def trained(data: Path, corpus: Sequence[Sentence], lines: Sequence[str], options: Options) -> Row:
+def trained(
+    data: Path, corpus: Sequence[Sentence], lines: Sequence[str], options: TextOptions
+) -> Row:
     """A model's megabytes, F1 on the two test sets, and perplexity."""
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch) / "text"
@@ -195,8 +197,8 @@ def trained(data: Path, corpus: Sequence[Sentence], lines: Sequence[str], option
 
 
 MODEL_COLUMNS = "MB", "F1, pku-test", "F1, gsdsimp-test", "Perplexity"
-TRIGRAM = Options(order=3, segmenter=SegmenterKind.NGRAM)
-TEXTBOOK = Options(order=1, segmenter=SegmenterKind.TEXTBOOK)
+TRIGRAM = TextOptions(order=3, segmenter=SegmenterKind.NGRAM)
+TEXTBOOK = TextOptions(order=1, segmenter=SegmenterKind.TEXTBOOK)
 
 
 def options(data: Path) -> Iterator[Row]:
@@ -213,7 +215,7 @@ def options(data: Path) -> Iterator[Row]:
     changes += [("max_ngrams", n) for n in (500_000, 200_000)]
     for name, value in changes:
         rows[f"… with `--{name.replace('_', '-')} {value}`"] = replace(TRIGRAM, **{name: value})
-    rows["The defaults: `--segmenter crf --order 4`"] = Options()
+    rows["The defaults: `--segmenter crf --order 4`"] = TextOptions()
     for name, settings in rows.items():
         yield name, *trained(data, corpus, [], settings)
 
@@ -230,7 +232,7 @@ def learning(data: Path) -> Iterator[Row]:
         ("trigram", TRIGRAM, 1000, ""),
         ("trigram", TRIGRAM, 1000, "self-training"),
         ("trigram", TRIGRAM, len(corpus), "self-training"),
-        ("the defaults", Options(), len(corpus), "self-training"),
+        ("the defaults", TextOptions(), len(corpus), "self-training"),
     ]
     for name, settings, count, method in runs:
         figures = trained(data, corpus[:count], lines if method else [], settings)[1:]

@@ -37,14 +37,14 @@ PARTIAL = Windowing(first_chunk=16, chunk=16, look_ahead=0)
 FINAL = Windowing(first_chunk=480, chunk=192, look_ahead=16)
 
 
-class Encoder:
+class CausalEncoder:
     def __init__(self, session: onnxruntime.InferenceSession) -> None:
         self._session = session
         self._cache_widths = {node.name: node.shape[2] for node in session.get_inputs()[2:]}
         self.width: int = session.get_outputs()[0].shape[1]
 
     @classmethod
-    def load(cls, folder: Path, threads: int = 1) -> "Encoder":
+    def load(cls, folder: Path, threads: int = 1) -> "CausalEncoder":
         return cls(open_session(storage.load(folder, "encoder").arrays["onnx"], threads=threads))
 
     def stream(self, final: bool) -> "EncoderStream":
@@ -65,7 +65,7 @@ class Encoder:
 
 
 class EncoderStream:
-    def __init__(self, encoder: Encoder, windowing: Windowing) -> None:
+    def __init__(self, encoder: CausalEncoder, windowing: Windowing) -> None:
         self._encoder, self._windowing = encoder, windowing
         self._mfcc = np.empty((0, BANDS), np.float32)
         self._done = 0  # output frames at the front of _mfcc, kept for a restart

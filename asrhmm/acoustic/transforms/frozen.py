@@ -13,11 +13,11 @@ import numpy as np
 
 from asrhmm import storage
 from asrhmm.acoustic.networks import open_session
-from asrhmm.acoustic.phones import INITIALS, PHONE_IDS, SILENCE
 from asrhmm.acoustic.whisper.encoder import Encoder
 from asrhmm.acoustic.whisper.inputs import STRIDE, TAIL, decibels, sinusoids
 from asrhmm.acoustic.whisper.source import converted
 from asrhmm.audio.activity import has_sound, longest_run
+from asrhmm.phonetics.phones import INITIALS, PHONE_IDS, SILENCE
 
 KIND = "head"
 # Output frames. The gap is sought this far before a window's end, which was heard with no future.

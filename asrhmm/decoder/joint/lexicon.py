@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrhmm.acoustic.phones import PHONES, syllable_phones
+from asrhmm.phonetics.phones import PHONES, syllable_phones
 from asrhmm.text.model import TextModel
-from asrhmm.text.spoken import HAN
+from asrhmm.text.normalize.spoken import HAN
 
 FILLER = len(PHONES)  # a phone that matches any frame, at a fixed cost
 NO_SYMBOL = -1
@@ -22,8 +22,10 @@ MARKS = {",": "，", " ": "，", "、": "、", "?": "？", "。": "。", "!": "�
 SIGNS = {".": ("", "点"), ":": ("点", "比"), "%": ("",)}  # after a figure
 MOST_LETTERS = 12  # a longer run is taken to last as long as this one
 
-_READINGS = 3  # of a character
-_RAREST_READING = 4.0  # the decoder has already weighed the context that decides a reading
+_PRONUNCIATIONS = 3  # of a character
+_RAREST_PRONUNCIATION = (
+    4.0  # the decoder has already weighed the context that decides a pronunciation
+)
 _SYLLABLES = {
     **dict(
         zip(
@@ -45,7 +47,7 @@ class Pronunciation(NamedTuple):
     cost: float
 
 
-class Table(NamedTuple):
+class PhoneTable(NamedTuple):
     """Unit u is said in the ways ways[u]:ways[u + 1]; way w has phones[starts[w]:starts[w + 1]]."""
 
     ways: np.ndarray
@@ -55,7 +57,7 @@ class Table(NamedTuple):
     symbols: np.ndarray  # each unit's first symbol in the text model, or NO_SYMBOL
 
 
-class Lexicon:
+class UnitLexicon:
     """Characters are numbered first, by code point. `bonus` is taken off for each syllable."""
 
     def __init__(self, text: TextModel, bonus: float) -> None:
@@ -71,7 +73,7 @@ class Lexicon:
         self._numbers = {name: number for number, name in enumerate(units)}
         self.pronunciations = list(units.values())
         ways = [way for own in self.pronunciations for way in own]
-        self.table = Table(
+        self.table = PhoneTable(
             np.array([0, *accumulate(map(len, self.pronunciations))]),
             np.array([0, *accumulate(len(way.phones) for way in ways)]),
             np.array([phone for way in ways for phone in way.phones]),
@@ -93,13 +95,15 @@ def is_english(unit: str) -> bool:
 
 def _characters(text: TextModel) -> dict[str, list[Pronunciation]]:
     costs: dict[str, dict[str, float]] = defaultdict(dict)
-    for symbol, syllable, cost in zip(*(column.tolist() for column in text.readings), strict=True):
+    for symbol, syllable, cost in zip(
+        *(column.tolist() for column in text.pronunciations), strict=True
+    ):
         own = costs[text.split(symbol)[0]]
-        own[syllable] = min(own.get(syllable, _RAREST_READING), cost)
+        own[syllable] = min(own.get(syllable, _RAREST_PRONUNCIATION), cost)
     return {
         character: [
             Pronunciation(character, syllable_phones(syllable), own[syllable])
-            for syllable in sorted(own, key=own.__getitem__)[:_READINGS]
+            for syllable in sorted(own, key=own.__getitem__)[:_PRONUNCIATIONS]
         ]
         for character, own in sorted(costs.items())
         if re.fullmatch(f"[{HAN}]", character)

@@ -8,11 +8,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrhmm.acoustic.phones import SILENCE
 from asrhmm.compiled import Cost, Index, kernel, routine
-from asrhmm.decoder.joint.lexicon import FILLER, NO_SYMBOL, Table
+from asrhmm.decoder.joint.lexicon import FILLER, NO_SYMBOL, PhoneTable
 from asrhmm.decoder.joint.vocabulary import Choices
-from asrhmm.hmm.ngram import Ngrams, advance
+from asrhmm.lm.ngram import Ngrams, advance
+from asrhmm.phonetics.phones import SILENCE
 
 HISTORIES = 4  # of the character HMM, which differ in their BMES tags and unheard commas
 HISTORY = np.dtype([("state", "i8"), ("cost", "f4")], align=True)
@@ -51,7 +51,7 @@ class Scratch(NamedTuple):
     histories: np.ndarray  # (HISTORIES,)
 
 
-def scratch(table: Table, frames: int) -> Scratch:
+def scratch(table: PhoneTable, frames: int) -> Scratch:
     """For a window of so many frames."""
     return Scratch(
         np.empty((2, frames + 1), np.float32),
@@ -76,7 +76,7 @@ def add_phone(ends: np.ndarray, costs: np.ndarray, phone: Index) -> Cost:
 
 @kernel
 def propose(
-    table: Table,
+    table: PhoneTable,
     language: Language,
     choices: Choices,
     costs: np.ndarray,
@@ -149,7 +149,12 @@ def _copy(source: np.ndarray, target: np.ndarray) -> None:
 
 @routine
 def _add_unit(
-    table: Table, costs: np.ndarray, unit: Index, ends: np.ndarray, least: Cost, rows: np.ndarray
+    table: PhoneTable,
+    costs: np.ndarray,
+    unit: Index,
+    ends: np.ndarray,
+    least: Cost,
+    rows: np.ndarray,
 ) -> Cost:
     """As `add_phone`, by the unit's best pronunciation at each frame."""
     start, way_ends, best = rows[0], rows[1], np.float32(np.inf)
@@ -168,7 +173,7 @@ def _add_unit(
 
 @routine
 def _guess_units(
-    table: Table, costs: np.ndarray, ends: np.ndarray, acoustic: Cost, work: Scratch
+    table: PhoneTable, costs: np.ndarray, ends: np.ndarray, acoustic: Cost, work: Scratch
 ) -> None:
     """Each character's acoustic cost, from one table of syllables that all of them share."""
     reached = work.rows[0]

@@ -10,13 +10,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrhmm.acoustic.phones import SILENCE, syllable_phones
 from asrhmm.acoustic.whisper.decoder import Decoder, Node
 from asrhmm.decoder.joint import prefixes
-from asrhmm.decoder.joint.lexicon import FILLER, MARKS, Lexicon
+from asrhmm.decoder.joint.lexicon import FILLER, MARKS, UnitLexicon
 from asrhmm.decoder.joint.timing import Timed, align
 from asrhmm.decoder.joint.vocabulary import Choice, Kind, Vocabulary
 from asrhmm.decoder.joint.weights import JointWeights
+from asrhmm.phonetics.phones import SILENCE, syllable_phones
 from asrhmm.text.model import TextModel
 
 _PROPOSALS = 10  # of each hypothesis
@@ -62,9 +62,9 @@ class JointSearch:
 
     def __init__(self, decoder: Decoder, text: TextModel, weights: JointWeights) -> None:
         self.decoder, self._weights, self._start_state = decoder, weights, text.start_state
-        self._lexicon = Lexicon(text, weights.syllable_bonus)
+        self._lexicon = UnitLexicon(text, weights.syllable_bonus)
         self._vocabulary = Vocabulary(decoder.pieces, self._lexicon)
-        comma, tags = text.symbol("，", text.places.single), len(text.places)
+        comma, tags = text.symbol("，", text.bmes_tags.single), len(text.bmes_tags)
         self._language = prefixes.Language(
             text.ngrams, tags, comma, float(weights.language), _USUAL_COST
         )

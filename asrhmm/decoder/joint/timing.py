@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrhmm.acoustic.phones import SILENCE
-from asrhmm.decoder.joint.lexicon import Lexicon, Pronunciation
+from asrhmm.decoder.joint.lexicon import Pronunciation, UnitLexicon
 from asrhmm.decoder.joint.prefixes import add_phone
+from asrhmm.phonetics.phones import SILENCE
 
 
 class Timed(NamedTuple):
@@ -20,7 +20,7 @@ class Timed(NamedTuple):
 
 
 def align(
-    lexicon: Lexicon, costs: np.ndarray, units: Sequence[str], shares: Sequence[float]
+    lexicon: UnitLexicon, costs: np.ndarray, units: Sequence[str], shares: Sequence[float]
 ) -> list[Timed]:
     """Figures come out as the characters that were said. `costs` are as for `prefixes`."""
     blanks = np.append(0, costs[SILENCE].cumsum(dtype=np.float64))

@@ -14,7 +14,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrhmm.decoder.joint.lexicon import MARKS, SIGNS, Lexicon
+from asrhmm.decoder.joint.lexicon import MARKS, SIGNS, UnitLexicon
 
 _LETTERS, _FIGURES = re.compile(" ?'?[A-Za-z]+"), re.compile(" ?[0-9]+")
 
@@ -55,7 +55,7 @@ def continues(piece: bytes) -> bool:
 class Vocabulary:
     """Tokens that write anything which the lexicon cannot say are never offered."""
 
-    def __init__(self, pieces: Sequence[bytes], lexicon: Lexicon) -> None:
+    def __init__(self, pieces: Sequence[bytes], lexicon: UnitLexicon) -> None:
         self._lexicon, self._pieces = (
             lexicon,
             [(token, piece) for token, piece in enumerate(pieces) if piece],

@@ -68,7 +68,7 @@ class Simplifier:
         others = np.cumsum(counts)[counts > 1] - 1
         options = map(self._options.__getitem__, codes[doubts].tolist())
         offered[others], costs[others] = zip(*options, strict=True)
-        width = len(model.places)
+        width = len(model.bmes_tags)
         symbols = model.alphabet.indices[offered, None] * width + np.arange(width)
         choices = likeliest_choices(model, counts * width, symbols.ravel(), costs.repeat(width))
         codes[seen] = offered[choices // width]

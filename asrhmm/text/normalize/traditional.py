@@ -17,9 +17,9 @@ import opencc
 from asrhmm.hmm import trellis
 from asrhmm.text import hashing
 from asrhmm.text.alphabet import code_points, from_code_points
-from asrhmm.text.labeller import NOTHING, SHAPE, Labeller
 from asrhmm.text.normalize.forms import FOLDER, Forms, load_forms
-from asrhmm.text.tagger import SPACE_TAG
+from asrhmm.text.tag.labeller import NOTHING, SHAPE, Labeller
+from asrhmm.text.tag.tagger import SPACE_TAG
 
 CHARACTER = SHAPE  # the column that is zero only between sequences
 SHARED_COLUMNS = range(NOTHING + 1, NOTHING + 4)  # these mean the same for any character
@@ -87,7 +87,7 @@ def find_steps(words: Sequence[str], tags: Sequence[str], table: Forms) -> Steps
     at, forms = table.with_several(codes)
     numbers = (np.cumsum(ends) - ends)[at]  # of each step's word
     starts, stops = np.append(0, np.flatnonzero(ends) + 1)[[numbers, numbers + 1]]
-    offset, place = at - starts, 2 * (at == starts) + (at == stops - 1)
+    offset, bmes_tag = at - starts, 2 * (at == starts) + (at == stops - 1)
 
     far_left, left, _, right, far_right = _around(codes, at, 2)
     previous, word, following = _around(_hashes(words), numbers, 1)
@@ -96,12 +96,12 @@ def find_steps(words: Sequence[str], tags: Sequence[str], table: Forms) -> Steps
         (forms == text[at, None]) @ np.arange(1, forms.shape[1] + 1)
         for text in (default, by_dictionary(codes), codes)
     )
-    shared = [(in_word, in_text, place), (in_word, stops - starts), (unchanged, tag)]
+    shared = [(in_word, in_text, bmes_tag), (in_word, stops - starts), (unchanged, tag)]
     own = [
-        *((in_word, in_text, place), (in_word, place == 3), (word, offset), (tag, place)),
-        *((left,), (right,), (far_left,), (far_right,), (left, place), (right, place)),
+        *((in_word, in_text, bmes_tag), (in_word, bmes_tag == 3), (word, offset), (tag, bmes_tag)),
+        *((left,), (right,), (far_left,), (far_right,), (left, bmes_tag), (right, bmes_tag)),
         *((far_left, left), (left, right), (right, far_right), (previous,), (following,)),
-        *((previous, word), (word, following), (previous_tag, place), (next_tag, place)),
+        *((previous, word), (word, following), (previous_tag, bmes_tag), (next_tag, bmes_tag)),
     ]
     columns = [np.zeros(len(at), np.uint64), *map(_combined, shared + own)]
     columns.insert(CHARACTER, codes[at].astype(np.uint64))

@@ -8,11 +8,11 @@ import scipy.sparse
 
 from asrhmm.acoustic.affine import RowStatistics, row_statistics
 from asrhmm.acoustic.gaussians import Gaussians, Statistics
-from asrhmm.acoustic.phones import SILENCE
 from asrhmm.acoustic.topology import CENTRE, Topology
 from asrhmm.acoustic.transcript import TranscriptHmm
 from asrhmm.acoustic.transforms.lda import Projection
 from asrhmm.hmm.sparse import best_path, occupancies
+from asrhmm.phonetics.phones import SILENCE
 from asrhmm.training.acoustic import lda, mmi
 from asrhmm.training.acoustic.shards import Shard
 from asrhmm.training.acoustic.tree import ContextStatistics

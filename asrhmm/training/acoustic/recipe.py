@@ -30,7 +30,7 @@ _MMI_BATCHES = 6  # one pass over the corpus, with an update after each
 
 
 @dataclass(frozen=True)
-class Recipe:
+class GmmRecipe:
     """More states and Gaussians fit more speech, and decode more slowly."""
 
     states: int = 2400
@@ -46,9 +46,9 @@ class Stage(NamedTuple):
 
 
 @dataclass
-class Trainer:
+class GmmTrainer:
     shards: Sequence[Shard]
-    recipe: Recipe
+    recipe: GmmRecipe
     apply: Map
     report: Callable[[str, float], None]  # takes an objective's name and its value per frame
     results: list[Classic] = field(default_factory=list)  # of the stages so far

@@ -21,7 +21,7 @@ from asrhmm.recognize.recognizer import Recognizer
 from asrhmm.training.acoustic.history import History
 from asrhmm.training.acoustic.parallel import Map, runner
 from asrhmm.training.acoustic.passes import Classic
-from asrhmm.training.acoustic.recipe import Recipe, Trainer
+from asrhmm.training.acoustic.recipe import GmmRecipe, GmmTrainer
 from asrhmm.training.acoustic.shards import CLIPS, Shard, speech_mean
 from asrhmm.training.assemble import CLASSIC, assemble
 from asrhmm.training.corpora import Utterance
@@ -32,7 +32,7 @@ _DEV_CLIPS = 200
 def train_classic(
     utterances: Sequence[Utterance],
     output: Path,
-    recipe: Recipe,
+    recipe: GmmRecipe,
     *,
     dev: Sequence[Utterance] = (),
     jobs: int = 1,
@@ -47,7 +47,7 @@ def train_classic(
     prior, history = speech_mean(utterances[:CLIPS]), History(say)
 
     with threadpool_limits(1), runner(jobs, scheduler) as apply:
-        trainer = Trainer(
+        trainer = GmmTrainer(
             _write_shards(utterances, prior, work, apply, say), recipe, apply, history.add
         )
         stages, model = trainer.stages(), trainer.flat_start(prior)

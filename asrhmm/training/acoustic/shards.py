@@ -13,11 +13,11 @@ import numpy as np
 import soxr
 
 from asrhmm import storage
-from asrhmm.acoustic.phones import syllable_phones
 from asrhmm.acoustic.transforms.lda import CEPSTRA, CONTEXT, Normaliser, splice
 from asrhmm.audio.features import COEFFICIENTS, FrontEnd
 from asrhmm.audio.samples import SAMPLE_RATE
 from asrhmm.errors import InputError
+from asrhmm.phonetics.phones import syllable_phones
 from asrhmm.training.corpora import Utterance
 from asrhmm.training.transcripts import syllables
 
@@ -110,8 +110,8 @@ def _usable(utterance: Utterance) -> tuple[np.ndarray, np.ndarray]:
 def _with_sandhi(text: str) -> list[str]:
     """Within a clause, a third tone before another is said as a second."""
     clauses = re.split("[，。？！、；]", text)
-    readings = (" ".join(syllables(clause)) for clause in clauses if re.search(r"\w", clause))
-    return [s for line in readings for s in re.sub(r"3(?= [a-z]+3)", "2", line).split()]
+    pronunciations = (" ".join(syllables(clause)) for clause in clauses if re.search(r"\w", clause))
+    return [s for line in pronunciations for s in re.sub(r"3(?= [a-z]+3)", "2", line).split()]
 
 
 def _voices(samples: np.ndarray, random: np.random.Generator) -> Iterator[np.ndarray]:

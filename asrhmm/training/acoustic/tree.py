@@ -11,8 +11,8 @@ from typing import Self
 import numpy as np
 import scipy.sparse
 
-from asrhmm.acoustic.phones import FINALS, INITIALS, PHONES, SILENCE, TONES
 from asrhmm.acoustic.topology import CENTRE, LEFT, POSITION, RIGHT, Topology
+from asrhmm.phonetics.phones import FINALS, INITIALS, PHONES, SILENCE, TONES
 
 STATES = 3
 _FEWEST_FRAMES = 250  # in a leaf

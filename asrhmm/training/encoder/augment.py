@@ -29,7 +29,7 @@ def choose(options: Sequence[T]) -> T:
     return options[int(torch.randint(len(options), ()))]
 
 
-class Augmenter:
+class EncoderAugmenter:
     def __init__(self, device: torch.device, noise: Path | None, rooms: Path | None) -> None:
         self.device = device
         bank = librosa.filters.mel(sr=SAMPLE_RATE, n_fft=FRAME_LENGTH, n_mels=BANDS)

@@ -9,9 +9,9 @@ from operator import attrgetter
 
 import numpy as np
 
-from asrhmm.acoustic.phones import syllable_phones
 from asrhmm.audio.samples import SAMPLE_RATE
 from asrhmm.errors import InputError
+from asrhmm.phonetics.phones import syllable_phones
 from asrhmm.training.corpora import Utterance
 from asrhmm.training.transcripts import syllables
 

@@ -30,7 +30,7 @@ from asrhmm.training.checkpoints import (
     save_checkpoint,
 )
 from asrhmm.training.corpora import Utterance
-from asrhmm.training.encoder.augment import Augmenter, choose
+from asrhmm.training.encoder.augment import EncoderAugmenter, choose
 from asrhmm.training.encoder.batches import Clip, Pools, read_clips
 from asrhmm.training.encoder.export import export
 from asrhmm.training.encoder.network import Network
@@ -42,7 +42,7 @@ HEAD_RATE = 13  # times the body's learning rate
 
 
 @dataclass(frozen=True)
-class Recipe:
+class EncoderRecipe:
     start: str = "hybrid"  # see weights.load_start
     epochs: float = 2.0
     learning_rate: float | None = None  # at its peak; by default 4e-5, or 1.5e-4 from Whisper
@@ -57,7 +57,7 @@ class Recipe:
 def train(
     utterances: Sequence[Utterance],
     output: Path,
-    recipe: Recipe,
+    recipe: EncoderRecipe,
     *,
     dev: Sequence[Utterance] = (),
     jobs: int = 1,
@@ -66,7 +66,7 @@ def train(
     """Yield at the start and after each pool, and at the end export and `complete` the model."""
     checkpoint = output / "checkpoint"
     check_output(output, checkpoint.name)
-    trainer = Trainer(recipe, jobs)
+    trainer = EncoderTrainer(recipe, jobs)
     pools = Pools(utterances, recipe.epochs, recipe.batch_seconds)
     run = identify(utterances, replace(recipe, keep=0.0))
     done = resume(checkpoint, run, trainer.network, trainer.optimizer)
@@ -96,8 +96,8 @@ def train(
         complete(draft)
 
 
-class Trainer:
-    def __init__(self, recipe: Recipe, jobs: int) -> None:
+class EncoderTrainer:
+    def __init__(self, recipe: EncoderRecipe, jobs: int) -> None:
         torch.manual_seed(0)
         torch.set_num_threads(jobs)
         # Batches seldom share a shape, and oneDNN would keep gigabytes of kernels for old ones.
@@ -109,7 +109,7 @@ class Trainer:
         if recipe.keep and not trained:
             raise InputError(f"{recipe.start} knows no phones, so no share of it can be kept")
         self.network = network.to(self.device)
-        self.augmenter = Augmenter(self.device, recipe.noise, recipe.rooms)
+        self.augmenter = EncoderAugmenter(self.device, recipe.noise, recipe.rooms)
         if recipe.frozen_layers:
             for module in (network.conv1, network.conv2, network.layers[: recipe.frozen_layers]):
                 module.requires_grad_(False)

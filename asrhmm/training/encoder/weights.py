@@ -6,9 +6,9 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file
 
 from asrhmm import storage
-from asrhmm.acoustic.phones import PHONES
 from asrhmm.acoustic.transforms.causal import BANDS
 from asrhmm.errors import ModelError
+from asrhmm.phonetics.phones import PHONES
 from asrhmm.training.encoder.export import recover_weights
 from asrhmm.training.encoder.network import Network
 

@@ -10,8 +10,8 @@ import torch
 
 from asrhmm import storage
 from asrhmm.acoustic.onnx_builder import Builder, named_weights
-from asrhmm.acoustic.phones import SILENCE
 from asrhmm.acoustic.transforms.frozen import KIND
+from asrhmm.phonetics.phones import SILENCE
 from asrhmm.training.head.network import CLIP, KERNEL, OUTLIER, Head
 
 _STANDARDISATION = ("slope", "mean", "scale")

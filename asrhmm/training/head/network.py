@@ -8,8 +8,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from asrhmm.acoustic.phones import PHONES
 from asrhmm.acoustic.whisper.inputs import sinusoids
+from asrhmm.phonetics.phones import PHONES
 
 KERNEL = 9  # frames
 OUTLIER, CLIP = 8.0, 5.0  # limits on an input before and after it is standardised

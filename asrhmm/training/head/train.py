@@ -18,9 +18,9 @@ from torch.nn.utils.rnn import pad_sequence
 from asrhmm import storage
 from asrhmm.acoustic.transforms.frozen import FrozenEncoder
 from asrhmm.audio.samples import SAMPLE_RATE
-from asrhmm.decoder.tuning import Tuning
 from asrhmm.drafts import revising
 from asrhmm.errors import InputError
+from asrhmm.recognize.tuning import Tuning
 from asrhmm.training.assemble import assemble, copy_acoustic_model
 from asrhmm.training.checkpoints import (
     Progress,

@@ -7,12 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from asrhmm.errors import InputError
-from asrhmm.text.gaps import CUT
-from asrhmm.text.labeller import TAG
-from asrhmm.text.segmenter import Segmenter, split_at
+from asrhmm.text.segment.constraints import CUT
+from asrhmm.text.segment.tokenizer import Tokenizer, split_at
+from asrhmm.text.tag.labeller import TAG
 from asrhmm.training.text import labellers
 from asrhmm.training.text.corpus import Sentence
-from asrhmm.training.text.evidence import Evidence
+from asrhmm.training.text.lexicon_features import LexiconFeatures
 
 _MAX_TAGS = 250
 
@@ -35,18 +35,18 @@ def train_labellers(
     folder: Path,
     corpus: Sequence[Sentence],
     labels: list[str],
-    segmenter: Segmenter,
-    evidence: Evidence,
+    tokenizer: Tokenizer,
+    lexicon_features: LexiconFeatures,
     report: Callable[[str], None],
 ) -> None:
     """Train the tagger and the entity finder, each on the sentences that have its labels."""
-    alphabet = segmenter.alphabet
+    alphabet = tokenizer.alphabet
     cut = [sentence for sentence in corpus if sentence.words]
-    added = [_cut_around_entities(s, segmenter) for s in corpus if not s.words]
+    added = [_cut_around_entities(s, tokenizer) for s in corpus if not s.words]
     if len(labels) == 1 and not any(sentence.entities for sentence in corpus):
         return
     sentences = cut + added
-    attributes = labellers.describe_held_out(all_words(sentences), alphabet, evidence)
+    attributes = labellers.describe_held_out(all_words(sentences), alphabet, lexicon_features)
     lengths = [len(sentence.words or ()) + 1 for sentence in sentences]
     has_tags = np.repeat([sentence.tags is not None for sentence in sentences], lengths)
     has_names = np.repeat([sentence.entities is not None for sentence in sentences], lengths)
@@ -64,8 +64,8 @@ def train_labellers(
         labellers.train_entity_finder(attributes[has_names], names).save(folder / "entities")
 
 
-def _cut_around_entities(sentence: Sentence, segmenter: Segmenter) -> Sentence:
-    characters, gaps = segmenter.read(sentence.text)
-    gaps[[edge - 1 for span in sentence.entities or () for edge in span[:2]]] = CUT
-    words = split_at(sentence.text, segmenter.placer.best_ends(characters, gaps))
+def _cut_around_entities(sentence: Sentence, tokenizer: Tokenizer) -> Sentence:
+    characters, constraints = tokenizer.read(sentence.text)
+    constraints[[edge - 1 for span in sentence.entities or () for edge in span[:2]]] = CUT
+    words = split_at(sentence.text, tokenizer.segmenter.best_ends(characters, constraints))
     return replace(sentence, words=words)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from itertools import accumulate, groupby
 
 from asrhmm.errors import InputError
-from asrhmm.text.tagger import ENTITY_TAGS
+from asrhmm.text.tag.tagger import ENTITY_TAGS
 from asrhmm.textfiles import Source, read_lines, source_name
 from asrhmm.training.text.detection import (
     CHARACTER_LABEL,
@@ -16,7 +16,7 @@ from asrhmm.training.text.detection import (
     has_unknown_markup,
     is_plain_text,
 )
-from asrhmm.training.text.options import Format
+from asrhmm.training.text.options import CorpusFormat
 
 Span = tuple[int, int, str]  # start and end in characters, and PER, LOC or ORG
 
@@ -43,7 +43,7 @@ Lines = list[tuple[int, str]]
 
 
 def read_corpus(
-    source: Source, format: Format | None = None, encoding: str | None = None
+    source: Source, format: CorpusFormat | None = None, encoding: str | None = None
 ) -> list[Sentence]:
     """The sentences of a file, whose format is by default the one that most early lines have."""
     name, lines = source_name(source), _stripped_lines(source, encoding)
@@ -77,7 +77,7 @@ def _stripped_lines(source: Source, encoding: str | None) -> list[str]:
     return [line.strip() for line in read_lines(source, encoding)]
 
 
-def _read(name: str, lines: list[str], format: Format) -> list[Sentence]:
+def _read(name: str, lines: list[str], format: CorpusFormat) -> list[Sentence]:
     try:
         return [s for s in _READERS[format](list(enumerate(lines, 1))) if s.text]
     except _MalformedError as error:
@@ -151,15 +151,15 @@ def _read_characters(lines: Lines) -> Iterator[Sentence]:
                 raise _MalformedError(
                     number, f"{line!r} is not a character and its BMES or BIO label"
                 )
-            place, kind, start = match[1] or "O", match[2] or "", len(text)
+            bmes_tag, kind, start = match[1] or "O", match[2] or "", len(text)
             text += fields[0]
-            if place in "MIE":
+            if bmes_tag in "MIE":
                 if not is_open or spans[-1][2] != kind:
                     raise _MalformedError(number, f"{fields[-1]} continues nothing that was begun")
                 start = spans.pop()[0]
-            if place != "O":
+            if bmes_tag != "O":
                 spans.append((start, len(text), kind))
-            is_open = place in "BMI"
+            is_open = bmes_tag in "BMI"
         if marks_entities:
             typed = ((a, b, kind.upper().removesuffix(".NAM")) for a, b, kind in spans)
             names = [(a, b, _ENTITY_TYPES[kind]) for a, b, kind in typed if kind in _ENTITY_TYPES]
@@ -186,8 +186,8 @@ def _read_conllu(lines: Lines) -> Iterator[Sentence]:
 
 
 _READERS = {
-    Format.WORDS: _read_words,
-    Format.TAGGED: _read_tagged,
-    Format.CHARACTERS: _read_characters,
-    Format.CONLLU: _read_conllu,
+    CorpusFormat.WORDS: _read_words,
+    CorpusFormat.TAGGED: _read_tagged,
+    CorpusFormat.CHARACTERS: _read_characters,
+    CorpusFormat.CONLLU: _read_conllu,
 }

@@ -11,7 +11,7 @@ from asrhmm.hmm.trellis import forward_backward
 _NEGLIGIBLE = 1e-4  # a step whose label is this close to certain updates nothing
 
 
-class Examples(NamedTuple):
+class Sequences(NamedTuple):
     """Labelled sequences, end to end."""
 
     bounds: np.ndarray  # int64: sequence s is the steps bounds[s]:bounds[s + 1]
@@ -30,7 +30,7 @@ class Schedule:
 
 
 def train_crf(
-    examples: Examples, feature_count: int, follows: np.ndarray, schedule: Schedule
+    examples: Sequences, feature_count: int, follows: np.ndarray, schedule: Schedule
 ) -> tuple[np.ndarray, np.ndarray]:
     """Weights (features, labels) and transitions, which are -inf where `follows` is false."""
     weights = np.zeros((feature_count, len(follows)), np.float32)
@@ -49,7 +49,7 @@ def train_crf(
 
 @vectorised
 def _epoch(
-    examples: Examples,
+    examples: Sequences,
     order: np.ndarray,
     kept: np.ndarray,
     weights: np.ndarray,

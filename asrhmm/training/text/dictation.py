@@ -8,7 +8,7 @@ import re
 import string
 from collections.abc import Callable
 
-from asrhmm.text.spoken import spell_digits, spell_number
+from asrhmm.text.normalize.spoken import spell_digits, spell_number
 
 # A pattern's weight, then the pattern.
 _PATTERNS = """

@@ -6,10 +6,10 @@ from typing import TypeVar
 
 import numpy as np
 
-from asrhmm.hmm import backoff, ngram, smoothing
+from asrhmm.lm import backoff, ngram, smoothing
 from asrhmm.text import hashing, lexicon
 from asrhmm.text.alphabet import Alphabet, code_points
-from asrhmm.text.labeller import (
+from asrhmm.text.tag.labeller import (
     FIRST,
     FIRST_TWO,
     LAST,
@@ -25,10 +25,10 @@ from asrhmm.text.labeller import (
     describe,
     feature_keys,
 )
-from asrhmm.text.tagger import ENTITY_LABELS, EntityFinder, Tagger
+from asrhmm.text.tag.tagger import ENTITY_LABELS, EntityFinder, Tagger
 from asrhmm.training.text.corpus import Sentence
-from asrhmm.training.text.crf import Examples, Schedule, train_crf
-from asrhmm.training.text.evidence import Evidence, Segmented
+from asrhmm.training.text.crf import Schedule, Sequences, train_crf
+from asrhmm.training.text.lexicon_features import LexiconFeatures, Segmented
 
 _TAGGER = Schedule(epochs=5, rate=0.3, dropout=0.1, l1=0.3, l2=0.1)
 _ENTITIES = Schedule(epochs=8, rate=0.3, dropout=0.2, l1=0.1, l2=0.1)
@@ -38,11 +38,16 @@ _Kind = TypeVar("_Kind", bound=Labeller)
 Pick = tuple[int, int]  # an offset in words and a column of attributes
 
 
-def describe_held_out(words: Sequence[str], alphabet: Alphabet, evidence: Evidence) -> np.ndarray:
+def describe_held_out(
+    words: Sequence[str], alphabet: Alphabet, lexicon_features: LexiconFeatures
+) -> np.ndarray:
     """The attributes of the corpus, then of any further words, by lexicons that never saw them."""
     characters, ends = Segmented.of(words, alphabet)
     kinds = alphabet.kinds[code_points("".join(words))]
-    lexicons, bounds = [*evidence.held_out, evidence.lexicon], [*evidence.fold_bounds, len(ends)]
+    lexicons, bounds = (
+        [*lexicon_features.held_out, lexicon_features.lexicon],
+        [*lexicon_features.fold_bounds, len(ends)],
+    )
     folds = zip(lexicons, pairwise(bounds), strict=True)
     return np.concatenate(
         [describe(characters[a:b], kinds[a:b], ends[a:b], known) for known, (a, b) in folds]
@@ -102,8 +107,8 @@ def entity_labels(sentences: Sequence[Sentence]) -> np.ndarray:
         names = ["O"] * len(words)
         for start, end, kind in sentence.entities or []:
             first, stop = numbers[start], numbers[end]
-            places = "S" if stop - first == 1 else "B" + "M" * (stop - first - 2) + "E"
-            names[first:stop] = [f"{place}-{kind}" for place in places]
+            bmes_tags = "S" if stop - first == 1 else "B" + "M" * (stop - first - 2) + "E"
+            names[first:stop] = [f"{bmes_tag}-{kind}" for bmes_tag in bmes_tags]
         labels += [*map(ENTITY_LABELS.index, names), 0]
     return np.array(labels, np.int64)
 
@@ -153,7 +158,7 @@ def train_labeller(
     # Feature 0 marks the white space that starts each sequence.
     used[labels == 0, 0] = True
     features = numbers[features] * (labels != 0)[:, None]
-    examples = Examples(
+    examples = Sequences(
         bounds=np.append(0, np.flatnonzero(labels == 0) + 1),
         labels=np.append(0, labels).astype(np.int64),
         first=np.append([0, 1], 1 + np.cumsum(used.sum(axis=1))),

@@ -5,15 +5,15 @@ from collections.abc import Iterable, Sequence
 
 import numpy as np
 
-from asrhmm.hmm import backoff, smoothing
-from asrhmm.hmm.methods import Smoothing
+from asrhmm.lm import backoff, smoothing
+from asrhmm.lm.methods import Smoothing
 from asrhmm.text.alphabet import BOUNDARY, OTHER, SPECIALS, Alphabet
-from asrhmm.text.gaps import JOIN
+from asrhmm.text.bmes import BmesTags
 from asrhmm.text.model import to_symbols
-from asrhmm.text.places import Places
-from asrhmm.text.segmenter import Segmenter
-from asrhmm.text.spoken import CLOSERS, FINAL_MARKS, spoken_sentences
-from asrhmm.training.text.evidence import Segmented
+from asrhmm.text.normalize.spoken import CLOSERS, FINAL_MARKS, spoken_sentences
+from asrhmm.text.segment.constraints import JOIN
+from asrhmm.text.segment.tokenizer import Tokenizer
+from asrhmm.training.text.lexicon_features import Segmented
 
 # Short runs of letters are spelled out in speech. Longer ones are foreign words, which would
 # only teach the model sequences that nobody says.
@@ -27,45 +27,47 @@ def as_speech(lines: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(_FOREIGN_WORD.sub(SPECIALS[OTHER], s) for s in sentences))
 
 
-def self_tag(sentences: Sequence[str], segmenter: Segmenter) -> Segmented:
-    """Spoken sentences as `segmenter` cuts them, but with each string of digits kept whole."""
+def self_tag(sentences: Sequence[str], tokenizer: Tokenizer) -> Segmented:
+    """Spoken sentences as `tokenizer` cuts them, but with each string of digits kept whole."""
     parts = []
-    for piece in segmenter.pieces("".join(sentence + "\n" for sentence in sentences)):
-        characters, gaps = segmenter.read(piece)
+    for piece in tokenizer.pieces("".join(sentence + "\n" for sentence in sentences)):
+        characters, constraints = tokenizer.read(piece)
         for digits in _DIGIT_STRING.finditer(piece):
-            gaps[digits.start() : digits.end() - 1] = JOIN
-        parts.append(Segmented(characters[1:-1], segmenter.placer.best_ends(characters, gaps)))
+            constraints[digits.start() : digits.end() - 1] = JOIN
+        parts.append(
+            Segmented(characters[1:-1], tokenizer.segmenter.best_ends(characters, constraints))
+        )
     return Segmented.join(parts)
 
 
-def written_symbols(gold: Segmented, alphabet: Alphabet, places: Places) -> np.ndarray:
+def written_symbols(gold: Segmented, alphabet: Alphabet, bmes_tags: BmesTags) -> np.ndarray:
     """A corpus's symbols, with a boundary after each sentence inside a paragraph."""
     is_final = np.isin(gold.characters, alphabet.encode(FINAL_MARKS)) & gold.ends
     closes = np.isin(gold.characters, alphabet.encode(FINAL_MARKS + CLOSERS + "\n"))
     inner = np.flatnonzero(is_final[:-1] & ~closes[1:]) + 1
     return to_symbols(
-        np.insert(gold.characters, inner, BOUNDARY), np.insert(gold.ends, inner, True), places
+        np.insert(gold.characters, inner, BOUNDARY), np.insert(gold.ends, inner, True), bmes_tags
     )
 
 
-def fragment_symbols(words: Segmented, places: Places) -> np.ndarray:
+def fragment_symbols(words: Segmented, bmes_tags: BmesTags) -> np.ndarray:
     """The symbols of a word list, whose entries neither start nor end sentences."""
-    symbols = to_symbols(*words, places)
+    symbols = to_symbols(*words, bmes_tags)
     symbols[words.characters == BOUNDARY] = smoothing.GAP
     return symbols
 
 
 def estimate_ngrams(
     alphabet: Alphabet,
-    places: Places,
+    bmes_tags: BmesTags,
     order: int,
     method: Smoothing,
     symbols: Sequence[np.ndarray],
 ) -> list[backoff.Table]:
     return smoothing.estimate(
         np.concatenate(symbols),
-        symbol_count=len(alphabet) * len(places),
-        boundary=BOUNDARY * len(places) + places.single,
+        symbol_count=len(alphabet) * len(bmes_tags),
+        boundary=BOUNDARY * len(bmes_tags) + bmes_tags.single,
         order=order,
         smoothing=method,
     )

@@ -6,15 +6,15 @@ from pathlib import Path
 
 from asrhmm import storage
 from asrhmm.errors import InputError
-from asrhmm.hmm import backoff
-from asrhmm.hmm.methods import Smoothing
+from asrhmm.lm import backoff
+from asrhmm.lm.methods import Smoothing
 from asrhmm.text.model import TextModel, to_symbols
-from asrhmm.text.placers import WeightPlacer, load_placer
-from asrhmm.text.segmenter import Segmenter
+from asrhmm.text.segment.segmenters import CrfSegmenter, load_segmenter
+from asrhmm.text.segment.tokenizer import Tokenizer
 from asrhmm.text.user_words import UserWord
 from asrhmm.training.text.folder import replacing
 from asrhmm.training.text.language import as_speech, estimate_ngrams, pruned, self_tag
-from asrhmm.training.text.segmenter import HMM_WEIGHT, RAW_PAIRS, Scores, common_pairs
+from asrhmm.training.text.segmenter import HMM_WEIGHT, RAW_PAIRS, CrfScores, common_pairs
 
 
 def mix_text(
@@ -32,17 +32,17 @@ def mix_text(
     """
     if not 0 < weight < 1:
         raise InputError(f"the weight of the new text must lie between 0 and 1, not {weight}")
-    model, placer = TextModel.load(base), load_placer(base)
-    segmenter = Segmenter(model.alphabet, placer)
-    segmenter.own_words.update(list(words))
-    tagged = self_tag(as_speech(lines), segmenter)
+    model, segmenter = TextModel.load(base), load_segmenter(base)
+    tokenizer = Tokenizer(model.alphabet, segmenter)
+    tokenizer.user_dictionary.update(list(words))
+    tagged = self_tag(as_speech(lines), tokenizer)
     if not len(tagged.characters):
         raise InputError("the new text has nothing that could be spoken")
     with replacing(folder) as draft:
         known = backoff.unpack(model.ngrams)
-        symbols = [to_symbols(*tagged, model.places)]
+        symbols = [to_symbols(*tagged, model.bmes_tags)]
         order, kneser_ney = len(known) - 1, Smoothing.KNESER_NEY
-        new = estimate_ngrams(model.alphabet, model.places, order, kneser_ney, symbols)
+        new = estimate_ngrams(model.alphabet, model.bmes_tags, order, kneser_ney, symbols)
         tables = pruned(backoff.mix([known, new], [1 - weight, weight]), max_ngrams)
         bits = 16 if len(model.ngrams.low_codes) else 8
         mixed = replace(model, ngrams=backoff.pack(tables, bits=bits))
@@ -50,7 +50,7 @@ def mix_text(
             if part.is_dir() and part.name != "language":
                 storage.copy_part(part, draft / part.name)
         mixed.save(draft)
-        if isinstance(placer, WeightPlacer):
-            scores = Scores.unpack(placer.weights).with_hmm(model, -HMM_WEIGHT)
+        if isinstance(segmenter, CrfSegmenter):
+            scores = CrfScores.unpack(segmenter.weights).with_hmm(model, -HMM_WEIGHT)
             scores = scores.with_pairs(common_pairs(tagged.characters, RAW_PAIRS))
-            replace(placer, weights=scores.with_hmm(mixed, HMM_WEIGHT).pack()).save(draft)
+            replace(segmenter, weights=scores.with_hmm(mixed, HMM_WEIGHT).pack()).save(draft)

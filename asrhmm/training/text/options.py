@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from enum import StrEnum
 
 from asrhmm.errors import InputError
-from asrhmm.hmm.methods import Smoothing
+from asrhmm.lm.methods import Smoothing
 
 MAX_ORDER = 6
 
 
-class Format(StrEnum):
+class CorpusFormat(StrEnum):
     """Of a corpus."""
 
     WORDS = "words"
@@ -23,11 +23,11 @@ class SegmenterKind(StrEnum):
 
     CRF = "crf"  # the HMM's bigram level plus CRF weights: the fastest and most accurate
     NGRAM = "ngram"  # the HMM alone, at its full order
-    TEXTBOOK = "textbook"  # the first-order HMM of places, which Baum-Welch can train
+    TEXTBOOK = "textbook"  # the first-order HMM of tags, which Baum-Welch can train
 
 
 @dataclass(frozen=True)
-class Options:
+class TextOptions:
     order: int = 4
     places: int = 4
     smoothing: Smoothing = Smoothing.KNESER_NEY

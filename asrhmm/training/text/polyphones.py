@@ -1,6 +1,6 @@
-"""How words with several readings are read, by Peking University tag. Model-written.
+"""How words with several pronunciations are read, by Peking University tag. Model-written.
 
-An entry is a word, its reading when no tag matches, then reading:tags for the exceptions. The
+An entry is a word, its pinyin when no tag matches, then pinyin:tags for the exceptions. The
 tag "name" is for a character inside a name that no dictionary has.
 """
 
@@ -154,12 +154,14 @@ _ENTRIES = """
 
 
 def _parse() -> dict[str, str]:
-    readings = {}
+    pronunciations = {}
     for word, usual, *exceptions in map(str.split, _ENTRIES.strip().splitlines()):
-        readings[word] = usual.replace("_", " ")
-        for reading, tags in (exception.split(":") for exception in exceptions):
-            readings |= {f"{word}/{tag}": reading.replace("_", " ") for tag in tags.split(",")}
-    return readings
+        pronunciations[word] = usual.replace("_", " ")
+        for pronunciation, tags in (exception.split(":") for exception in exceptions):
+            pronunciations |= {
+                f"{word}/{tag}": pronunciation.replace("_", " ") for tag in tags.split(",")
+            }
+    return pronunciations
 
 
 BY_TAG = _parse()  # keyed by word/tag, and by the word alone

@@ -11,15 +11,19 @@ from pypinyin_dict.phrase_pinyin_data import cc_cedict
 from asrhmm.text.alphabet import CODE_POINTS, Alphabet
 from asrhmm.text.pinyin import Pronouncer
 from asrhmm.training.text.polyphones import BY_TAG
-from asrhmm.training.text.vocabulary import numbered, readings_of
+from asrhmm.training.text.vocabulary import numbered, pronunciations_of
 
 _CITATION_TONES = {("一", "yi2"): "yi1", ("一", "yi4"): "yi1", ("不", "bu2"): "bu4"}
 
 
 def build_pronouncer(alphabet: Alphabet) -> Pronouncer:
-    main = {chr(code): readings_of(chr(code))[:1] for code in pinyin_dict} | {"〇": ("ling2",)}
-    usual = {character: readings[0] for character, readings in main.items() if readings}
-    usual |= {word: reading for word, reading in BY_TAG.items() if len(word) == 1}
+    main = {chr(code): pronunciations_of(chr(code))[:1] for code in pinyin_dict} | {
+        "〇": ("ling2",)
+    }
+    usual = {
+        character: pronunciations[0] for character, pronunciations in main.items() if pronunciations
+    }
+    usual |= {word: pronunciation for word, pronunciation in BY_TAG.items() if len(word) == 1}
     known = set(alphabet.characters) & set(usual)
     phrases = {
         word: _choose(word)
@@ -27,34 +31,45 @@ def build_pronouncer(alphabet: Alphabet) -> Pronouncer:
         if len(word) > 1 and known.issuperset(word)
     }
     counts: defaultdict[str, Counter[str]] = defaultdict(Counter)
-    for word, reading in phrases.items():
-        for character, place, syllable in zip(
-            word, f"B{'M' * (len(word) - 2)}E", reading, strict=True
+    for word, pronunciation in phrases.items():
+        for character, bmes_tag, syllable in zip(
+            word, f"B{'M' * (len(word) - 2)}E", pronunciation, strict=True
         ):
-            if syllable in readings_of(character):
-                counts[f"{character}/{place}"][syllable] += 1
-    by_place = {key: seen.most_common(1)[0][0] for key, seen in counts.items() if seen.total() > 2}
-    readings = {key: syllable for key, syllable in by_place.items() if syllable != usual[key[0]]}
-    readings |= {
-        word: " ".join(reading)
-        for word, reading in phrases.items()
-        if any(len(readings_of(c)) > 1 or usual[c] != s for c, s in zip(word, reading, strict=True))
+            if syllable in pronunciations_of(character):
+                counts[f"{character}/{bmes_tag}"][syllable] += 1
+    by_bmes_tag = {
+        key: seen.most_common(1)[0][0] for key, seen in counts.items() if seen.total() > 2
+    }
+    pronunciations = {
+        key: syllable for key, syllable in by_bmes_tag.items() if syllable != usual[key[0]]
+    }
+    pronunciations |= {
+        word: " ".join(pronunciation)
+        for word, pronunciation in phrases.items()
+        if any(
+            len(pronunciations_of(c)) > 1 or usual[c] != s
+            for c, s in zip(word, pronunciation, strict=True)
+        )
     }
     syllables = ("", *sorted(set(usual.values())))
     numbers = np.zeros(CODE_POINTS, np.uint16)
     numbers[list(map(ord, usual))] = np.searchsorted(syllables, list(usual.values()))
-    return Pronouncer(readings | BY_TAG, syllables, numbers)
+    return Pronouncer(pronunciations | BY_TAG, syllables, numbers)
 
 
 @cache
 def _choose(word: str) -> list[str]:
-    """CC-CEDICT marks neutral tones; among its readings, pypinyin's is the common one."""
+    """CC-CEDICT marks neutral tones; among its pronunciations, pypinyin's is the common one."""
     common = phrases_dict.get(word)
-    reading = []
+    pronunciation = []
     for index, marked in enumerate(cc_cedict.phrases_dict.get(word) or phrases_dict[word]):
         options = [numbered(syllable) for syllable in marked]
         liked = [numbered(common[index][0])] if common else []
-        liked += [s for s in options if s[-1] == "5" and s[:-1] == readings_of(word[index])[0][:-1]]
-        syllable = next(s for s in [*liked, *readings_of(word[index]), *options] if s in options)
-        reading.append(_CITATION_TONES.get((word[index], syllable), syllable))
-    return reading
+        liked += [
+            s for s in options if s[-1] == "5" and s[:-1] == pronunciations_of(word[index])[0][:-1]
+        ]
+        syllable = next(
+            s for s in [*liked, *pronunciations_of(word[index]), *options] if s in options
+        )
+        pronunciation.append(_CITATION_TONES.get((word[index], syllable), syllable))
+    return pronunciation

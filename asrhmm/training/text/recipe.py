@@ -9,16 +9,20 @@ from itertools import chain
 from pathlib import Path
 
 from asrhmm.errors import InputError
-from asrhmm.hmm import backoff
+from asrhmm.lm import backoff
+from asrhmm.text.bmes import BMES_TAGS
 from asrhmm.text.model import TextModel, to_symbols
-from asrhmm.text.placers import NgramPlacer, Placer, TextbookPlacer, WeightPlacer
-from asrhmm.text.places import PLACES
-from asrhmm.text.segmenter import Segmenter
-from asrhmm.text.spoken import split_sentences
+from asrhmm.text.normalize.spoken import split_sentences
+from asrhmm.text.segment.segmenters import (
+    CrfSegmenter,
+    NgramSegmenter,
+    Segmenter,
+    TextbookSegmenter,
+)
+from asrhmm.text.segment.tokenizer import Tokenizer
 from asrhmm.text.user_words import UserWord
 from asrhmm.training.text.annotations import all_words, number_tags, train_labellers
 from asrhmm.training.text.corpus import Sentence
-from asrhmm.training.text.evidence import Segmented, gather
 from asrhmm.training.text.folder import replacing
 from asrhmm.training.text.language import (
     as_speech,
@@ -28,12 +32,13 @@ from asrhmm.training.text.language import (
     self_tag,
     written_symbols,
 )
-from asrhmm.training.text.options import Options, SegmenterKind
+from asrhmm.training.text.lexicon_features import Segmented, gather
+from asrhmm.training.text.options import SegmenterKind, TextOptions
 from asrhmm.training.text.pronouncer import build_pronouncer
 from asrhmm.training.text.segmenter import HMM_WEIGHT, RAW_PAIRS, common_pairs, train_scores
 from asrhmm.training.text.textbook import train_textbook
 from asrhmm.training.text.variants import Variants
-from asrhmm.training.text.vocabulary import build_alphabet, count_readings
+from asrhmm.training.text.vocabulary import build_alphabet, count_pronunciations
 
 Report = Callable[[str], None]
 
@@ -53,7 +58,7 @@ def train_text(
     corpus: Sequence[Sentence],
     raw: Sequence[RawText] = (),
     word_lists: Sequence[Sequence[UserWord]] = (),
-    options: Options = Options(),  # noqa: B008
+    options: TextOptions = TextOptions(),  # noqa: B008
     report: Report = lambda _: None,
 ) -> None:
     """Write a text model to `folder`: learn from `corpus`, then from its own cuts of `raw`."""
@@ -65,39 +70,41 @@ def train_text(
         numerals = [s for line in cut for s in split_sentences(line.text) if _DIGIT.search(s)]
         speech = [as_speech(part.lines) for part in raw]
         texts = ["".join(sentence.text for sentence in corpus), *map("".join, speech)]
-        alphabet, places = build_alphabet(texts), PLACES[options.places]
+        alphabet, bmes_tags = build_alphabet(texts), BMES_TAGS[options.places]
         gold = Segmented.of(all_words(cut), alphabet)
         labels, tags = number_tags(cut)
-        evidence = gather(alphabet, gold, tags, word_lists)
+        lexicon_features = gather(alphabet, gold, tags, word_lists)
         variants = Variants(cut, chain.from_iterable(word_lists))
         groups = [[sentence, *variants.of(sentence)] for sentence in cut]
-        evidence = evidence.stretched([sum(len(s.text) + 1 for s in group) for group in groups])
+        lexicon_features = lexicon_features.stretched(
+            [sum(len(s.text) + 1 for s in group) for group in groups]
+        )
         varied = list(chain.from_iterable(groups))
-        written = written_symbols(gold, alphabet, places)
-        estimate = partial(estimate_ngrams, alphabet, places, options.order, options.smoothing)
-        readings = count_readings({}, {}, alphabet, places)
+        written = written_symbols(gold, alphabet, bmes_tags)
+        estimate = partial(estimate_ngrams, alphabet, bmes_tags, options.order, options.smoothing)
+        pronunciations = count_pronunciations({}, {}, alphabet, bmes_tags)
 
         report("Training the segmenter")
-        placer: Placer
+        segmenter: Segmenter
         if options.segmenter == SegmenterKind.CRF:
             scores = train_scores(
-                Segmented.of(all_words(varied), alphabet), evidence, len(alphabet)
+                Segmented.of(all_words(varied), alphabet), lexicon_features, len(alphabet)
             )
-            placer = WeightPlacer(scores.pack(), evidence.lexicon)
+            segmenter = CrfSegmenter(scores.pack(), lexicon_features.lexicon)
         elif options.segmenter == SegmenterKind.NGRAM:
             ngrams = backoff.pack(estimate([written]))
-            placer = NgramPlacer(TextModel(alphabet, places, ngrams, readings))
+            segmenter = NgramSegmenter(TextModel(alphabet, bmes_tags, ngrams, pronunciations))
         else:
             plain = alphabet.encode("".join(s + "\n" for s in chain.from_iterable(speech)))
-            hmm = train_textbook(gold, plain, alphabet, places, options.iterations, report)
-            placer = TextbookPlacer(hmm)
+            hmm = train_textbook(gold, plain, alphabet, bmes_tags, options.iterations, report)
+            segmenter = TextbookSegmenter(hmm)
 
         report("Cutting the raw text and counting n-grams")
-        segmenter = Segmenter(alphabet, placer)
-        tagged = [self_tag(s, segmenter) for s in [*speech, as_speech(numerals)]]
-        listed = self_tag(_listed_words(word_lists), segmenter)
-        spoken = [to_symbols(*part, places) for part in tagged]
-        pooled = estimate([written, *spoken, fragment_symbols(listed, places)])
+        tokenizer = Tokenizer(alphabet, segmenter)
+        tagged = [self_tag(s, tokenizer) for s in [*speech, as_speech(numerals)]]
+        listed = self_tag(_listed_words(word_lists), tokenizer)
+        spoken = [to_symbols(*part, bmes_tags) for part in tagged]
+        pooled = estimate([written, *spoken, fragment_symbols(listed, bmes_tags)])
         parts = [(p.weight, symbols) for p, symbols in zip(raw, spoken, strict=False) if p.weight]
         if parts:
             weights = [weight for weight, _ in parts]
@@ -112,15 +119,17 @@ def train_text(
             pair for s in cut for pair in zip(s.words or (), s.tags or (), strict=False)
         )
         frequencies = everything.count_words(alphabet, 2) | gold.count_words(alphabet, 1)
-        readings = count_readings(frequencies, by_tag, alphabet, places)
-        model = TextModel(alphabet, places, ngrams, readings)
+        pronunciations = count_pronunciations(frequencies, by_tag, alphabet, bmes_tags)
+        model = TextModel(alphabet, bmes_tags, ngrams, pronunciations)
         if options.segmenter == SegmenterKind.CRF:
             scores = scores.with_pairs(common_pairs(everything.characters, RAW_PAIRS))
-            placer = WeightPlacer(scores.with_hmm(model, HMM_WEIGHT).pack(), evidence.lexicon)
-        for part in (model, placer, evidence.lexicon, build_pronouncer(alphabet)):
+            segmenter = CrfSegmenter(
+                scores.with_hmm(model, HMM_WEIGHT).pack(), lexicon_features.lexicon
+            )
+        for part in (model, segmenter, lexicon_features.lexicon, build_pronouncer(alphabet)):
             part.save(draft)
         uncut = [sentence for sentence in corpus if not sentence.words]
-        train_labellers(draft, varied + uncut, labels, segmenter, evidence, report)
+        train_labellers(draft, varied + uncut, labels, tokenizer, lexicon_features, report)
 
 
 def _listed_words(word_lists: Sequence[Sequence[UserWord]]) -> list[str]:

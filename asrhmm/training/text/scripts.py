@@ -9,7 +9,6 @@ from opencc import OpenCC
 
 from asrhmm.text.alphabet import code_points
 from asrhmm.text.analyzer import TextAnalyzer
-from asrhmm.text.labeller import NOTHING, Labeller
 from asrhmm.text.normalize.forms import Forms
 from asrhmm.text.normalize.traditional import (
     CHARACTER,
@@ -18,6 +17,7 @@ from asrhmm.text.normalize.traditional import (
     by_dictionary,
     find_steps,
 )
+from asrhmm.text.tag.labeller import NOTHING, Labeller
 from asrhmm.training.text.crf import Schedule
 from asrhmm.training.text.labellers import train_labeller
 

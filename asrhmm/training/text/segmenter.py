@@ -7,24 +7,24 @@ from typing import Any
 import numpy as np
 
 from asrhmm.compiled import compiled
-from asrhmm.hmm import ngram
+from asrhmm.lm import ngram
 from asrhmm.text import hashing
 from asrhmm.text.alphabet import BOUNDARY
+from asrhmm.text.bmes import BEGIN, BMES_TAGS, END, MIDDLE, SINGLE
 from asrhmm.text.lexicon import LENGTH, Lexicon
 from asrhmm.text.model import TextModel
-from asrhmm.text.place_weights import (
+from asrhmm.text.segment.crf import (
     AFTER,
     BEFORE,
     FIRST,
     INSIDE,
     LAST,
     UNIT,
-    PlaceWeights,
+    CrfWeights,
     pair_key,
 )
-from asrhmm.text.places import BEGIN, END, MIDDLE, PLACES, SINGLE
-from asrhmm.training.text.crf import Examples, Schedule, train_crf
-from asrhmm.training.text.evidence import Evidence, Segmented
+from asrhmm.training.text.crf import Schedule, Sequences, train_crf
+from asrhmm.training.text.lexicon_features import LexiconFeatures, Segmented
 
 HMM_WEIGHT = 0.25  # of the HMM's log probabilities beside the CRF's scores
 RAW_PAIRS = 200_000  # how many of raw text's commonest pairs get rows of their own
@@ -34,8 +34,8 @@ _FEATURE_BITS = 32
 
 
 @dataclass(frozen=True)
-class Scores:
-    """`PlaceWeights` in nats, with the pairs as a sorted list."""
+class CrfScores:
+    """`CrfWeights` in nats, with the pairs as a sorted list."""
 
     transitions: np.ndarray  # (4, 4)
     characters: np.ndarray  # (alphabet, 3, 4)
@@ -44,7 +44,7 @@ class Scores:
     word_rows: np.ndarray  # (lexicon classes, 5, 4)
 
     @classmethod
-    def unpack(cls, weights: PlaceWeights) -> "Scores":
+    def unpack(cls, weights: CrfWeights) -> "CrfScores":
         slots = np.argsort(weights.pairs)[np.count_nonzero(weights.pairs == 0) :]
         characters, pair_rows, word_rows = (
             np.float32(UNIT) * rows.reshape(len(rows), -1, 4)
@@ -53,11 +53,11 @@ class Scores:
         pairs = weights.pairs[slots].astype(np.int64)
         return cls(UNIT * weights.transitions, characters, pairs, pair_rows, word_rows)
 
-    def pack(self) -> PlaceWeights:
+    def pack(self) -> CrfWeights:
         pair_rows = _quantise(self.pair_rows, np.int8)
         useful = pair_rows.any(axis=1)
         table, slots = hashing.build(self.pairs[useful])
-        return PlaceWeights(
+        return CrfWeights(
             np.rint(self.transitions / UNIT).astype(np.int32),
             _quantise(self.characters, np.int16),
             table,
@@ -65,20 +65,20 @@ class Scores:
             _quantise(self.word_rows, np.int8),
         )
 
-    def with_pairs(self, pairs: np.ndarray) -> "Scores":
+    def with_pairs(self, pairs: np.ndarray) -> "CrfScores":
         """The same scores, with rows for `pairs` too."""
         merged = _distinct(np.append(self.pairs, pairs))
         rows = np.zeros((len(merged), 4, 4), np.float32)
         rows[np.searchsorted(merged, self.pairs)] = self.pair_rows
-        return Scores(self.transitions, self.characters, merged, rows, self.word_rows)
+        return CrfScores(self.transitions, self.characters, merged, rows, self.word_rows)
 
-    def with_hmm(self, model: TextModel, weight: float) -> "Scores":
+    def with_hmm(self, model: TextModel, weight: float) -> "CrfScores":
         """These scores plus `weight` times the log probabilities of the HMM's bigram level."""
         characters, pair_rows = self.characters.copy(), self.pair_rows.copy()
         own, of_pairs = _hmm_scores(model, self.pairs)
         characters[:, 1] += weight * own
         pair_rows[:, [FIRST, LAST]] += weight * of_pairs
-        return Scores(self.transitions, characters, self.pairs, pair_rows, self.word_rows)
+        return CrfScores(self.transitions, characters, self.pairs, pair_rows, self.word_rows)
 
 
 def _quantise(rows: np.ndarray, dtype: type) -> np.ndarray:
@@ -102,19 +102,19 @@ def common_pairs(characters: np.ndarray, limit: int) -> np.ndarray:
 def _hmm_scores(model: TextModel, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """Each character's (4,) scores where the HMM backs off, and each pair's (2, 4) corrections.
 
-    A correction for a pair of places is split into one for each place. That loses only what the
+    A correction for a pair of tags is split into one for each tag. That loses only what the
     gap before the pair says directly about the gap after it.
     """
-    ngrams, places = model.ngrams, model.places
-    costs, backoffs, after = _bigram_costs(ngrams, len(places), pairs)
-    alone, backoffs = (np.exp(-part).reshape(-1, len(places)) for part in (costs, backoffs))
+    ngrams, bmes_tags = model.ngrams, model.bmes_tags
+    costs, backoffs, after = _bigram_costs(ngrams, len(bmes_tags), pairs)
+    alone, backoffs = (np.exp(-part).reshape(-1, len(bmes_tags)) for part in (costs, backoffs))
     left, right = (pairs >> 16) - 1, pairs & 0xFFFF
     seen = alone[left, :, None] * np.exp(-after)
     unseen = (alone * backoffs)[left, :, None] * alone[right, None, :]
-    as_four = np.eye(4, dtype=np.float32)[[BEGIN, *[MIDDLE] * (len(places) - 3), END, SINGLE]]
+    as_four = np.eye(4, dtype=np.float32)[[BEGIN, *[MIDDLE] * (len(bmes_tags) - 3), END, SINGLE]]
 
     def log_marginals(joint: np.ndarray) -> np.ndarray:
-        joint *= places.follows
+        joint *= bmes_tags.follows
         first, last = joint.sum(axis=2) @ as_four, joint.sum(axis=1) @ as_four
         gap = first.reshape(-1, 2, 2).sum(axis=2).repeat(2, axis=1)  # told by both, counted once
         return np.log(np.stack([first / gap, last], axis=1))
@@ -124,30 +124,35 @@ def _hmm_scores(model: TextModel, pairs: np.ndarray) -> tuple[np.ndarray, np.nda
 
 @compiled
 def _bigram_costs(
-    ngrams: ngram.Ngrams, places: int, pairs: np.ndarray
+    ngrams: ngram.Ngrams, bmes_tags: int, pairs: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each symbol's cost and back-off cost, and each pair's (places, places) costs."""
+    """Each symbol's cost and back-off cost, and each pair's (tags, tags) costs."""
     count = np.int64(ngrams.first[1])
     costs, backoffs = np.empty(count, np.float32), np.zeros(count, np.float32)
     for symbol in range(count):
         costs[symbol], state = ngram.advance(ngrams, 0, symbol)
         if state:
             backoffs[symbol] = ngrams.levels[ngrams.backoff_codes[state]]
-    after, symbols = np.empty((len(pairs), places, places), np.float32), np.empty(places, np.uint16)
+    after, symbols = (
+        np.empty((len(pairs), bmes_tags, bmes_tags), np.float32),
+        np.empty(bmes_tags, np.uint16),
+    )
     for row, pair in enumerate(pairs):
-        for place in range(places):
-            symbols[place] = (pair & 0xFFFF) * places + place
-        for place in range(places):
-            state = ngram.state_at(ngrams, ((pair >> 16) - 1) * places + place)
-            ngram.costs(ngrams, state, symbols, after[row, place])
+        for bmes_tag in range(bmes_tags):
+            symbols[bmes_tag] = (pair & 0xFFFF) * bmes_tags + bmes_tag
+        for bmes_tag in range(bmes_tags):
+            state = ngram.state_at(ngrams, ((pair >> 16) - 1) * bmes_tags + bmes_tag)
+            ngram.costs(ngrams, state, symbols, after[row, bmes_tag])
     return costs, backoffs, after
 
 
-def train_scores(gold: Segmented, evidence: Evidence, alphabet_size: int) -> Scores:
+def train_scores(
+    gold: Segmented, lexicon_features: LexiconFeatures, alphabet_size: int
+) -> CrfScores:
     """Features are the characters, the pairs and the lexicon's words around each character."""
     characters = np.append(BOUNDARY, gold.characters).astype(np.int64)
     pairs, pair_numbers = np.unique(pair_key(characters[:-1], characters[1:]), return_inverse=True)
-    lexicon = evidence.lexicon
+    lexicon = lexicon_features.lexicon
     trait_count = lexicon.traits.shape[1] * _TRAIT_VALUES * _LENGTHS
     pair_base, trait_base, total = np.cumsum(
         [3 * alphabet_size, 4 * len(pairs), _ROLES * trait_count]
@@ -159,27 +164,29 @@ def train_scores(gold: Segmented, evidence: Evidence, alphabet_size: int) -> Sco
     for role in (BEFORE, FIRST, LAST, AFTER):
         use = (steps[:-1] + role - 1) << _FEATURE_BITS | pair_base + pair_numbers * 4 + role
         uses.append(use[~blind[role]] if role in blind else use)
-    for known, (start, stop) in zip(evidence.held_out, pairwise(evidence.fold_bounds), strict=True):
-        places, roles, classes = _word_roles(known, gold.characters[start:stop]).T
+    for known, (start, stop) in zip(
+        lexicon_features.held_out, pairwise(lexicon_features.fold_bounds), strict=True
+    ):
+        bmes_tags, roles, classes = _word_roles(known, gold.characters[start:stop]).T
         for numbers in _trait_numbers(known).T:
-            use = (places + start + 1) << _FEATURE_BITS | trait_base + numbers[
+            use = (bmes_tags + start + 1) << _FEATURE_BITS | trait_base + numbers[
                 classes
             ] * _ROLES + roles
             uses.append(use[numbers[classes] > 0])
     ordered = np.concatenate(uses)
     uses.clear()
     ordered.sort()
-    examples = Examples(
+    examples = Sequences(
         bounds=np.append(0, np.flatnonzero(characters == BOUNDARY)[1:] + 1),
-        labels=np.append(SINGLE, PLACES[4].of_words(gold.ends)).astype(np.int64),
+        labels=np.append(SINGLE, BMES_TAGS[4].of_words(gold.ends)).astype(np.int64),
         first=np.searchsorted(ordered, np.arange(len(characters) + 1) << _FEATURE_BITS),
         features=ordered.astype(np.int32),
     )
     del ordered
-    weights, transitions = train_crf(examples, total, PLACES[4].follows, _SCHEDULE)
+    weights, transitions = train_crf(examples, total, BMES_TAGS[4].follows, _SCHEDULE)
     by_trait = weights[trait_base:].reshape(-1, _ROLES, 4)
-    scores = Scores(
-        np.where(PLACES[4].follows, transitions, 0),
+    scores = CrfScores(
+        np.where(BMES_TAGS[4].follows, transitions, 0),
         weights[:pair_base].reshape(-1, 3, 4),
         pairs,
         weights[pair_base:trait_base].reshape(-1, 4, 4),

@@ -6,9 +6,9 @@ import numpy as np
 
 from asrhmm.hmm import HMM, Counts
 from asrhmm.text.alphabet import BOUNDARY, Alphabet
-from asrhmm.text.gaps import SIGN
-from asrhmm.text.places import Places
-from asrhmm.training.text.evidence import Segmented
+from asrhmm.text.bmes import BmesTags
+from asrhmm.text.segment.constraints import SIGN
+from asrhmm.training.text.lexicon_features import Segmented
 
 _PSEUDO_COUNT = 0.05
 _SEQUENCE_LENGTH = 2000  # sentences are joined, to spare calls; a boundary restarts the chain
@@ -18,12 +18,12 @@ def train_textbook(
     gold: Segmented,
     raw: np.ndarray,
     alphabet: Alphabet,
-    places: Places,
+    bmes_tags: BmesTags,
     iterations: int,
     report: Callable[[str], None],
 ) -> HMM:
     """`raw` holds alphabet indices, with BOUNDARY after each sentence. Either text may be empty."""
-    prior = _count(gold, alphabet, places)
+    prior = _count(gold, alphabet, bmes_tags)
     guess = prior
     if not len(gold.characters):  # equal states would stay equal, so start them slightly apart
         frequencies = np.bincount(raw, minlength=len(alphabet)) + 1
@@ -42,16 +42,16 @@ def train_textbook(
     return model
 
 
-def _count(gold: Segmented, alphabet: Alphabet, places: Places) -> Counts:
+def _count(gold: Segmented, alphabet: Alphabet, bmes_tags: BmesTags) -> Counts:
     """Smoothed counts. A boundary or a punctuation mark is always a word of its own."""
-    states = places.of_words(gold.ends)
-    transitions = places.follows * _PSEUDO_COUNT
+    states = bmes_tags.of_words(gold.ends)
+    transitions = bmes_tags.follows * _PSEUDO_COUNT
     np.add.at(transitions, (states[:-1], states[1:]), 1)
-    start = places.starts_word * _PSEUDO_COUNT
+    start = bmes_tags.starts_word * _PSEUDO_COUNT
     np.add.at(start, states[np.roll(gold.characters, 1) == BOUNDARY], 1)
     stands_alone = alphabet.kinds[[ord(c) for c in alphabet.characters]] == SIGN
     stands_alone[BOUNDARY] = True
-    emissions = np.full((len(places), len(alphabet)), _PSEUDO_COUNT)
-    emissions[: places.single, stands_alone] = _PSEUDO_COUNT**8
+    emissions = np.full((len(bmes_tags), len(alphabet)), _PSEUDO_COUNT)
+    emissions[: bmes_tags.single, stands_alone] = _PSEUDO_COUNT**8
     np.add.at(emissions, (states, gold.characters), 1)
     return Counts(start, transitions, emissions)

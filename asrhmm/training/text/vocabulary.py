@@ -1,4 +1,4 @@
-"""Choose the model's characters and count their readings."""
+"""Choose the model's characters and count their pronunciations."""
 
 import re
 import string
@@ -14,7 +14,7 @@ from pypinyin.contrib.tone_convert import to_tone3
 from pypinyin.pinyin_dict import pinyin_dict
 from pypinyin_dict.pinyin_data import ktghz2013
 
-from asrhmm.text import gaps
+from asrhmm.phonetics.lexicon import PronunciationTable
 from asrhmm.text.alphabet import (
     BOUNDARY,
     CODE_POINTS,
@@ -25,12 +25,12 @@ from asrhmm.text.alphabet import (
     Alphabet,
     code_points,
 )
-from asrhmm.text.model import Readings
-from asrhmm.text.places import Places
-from asrhmm.text.spoken import HAN, MARKS
+from asrhmm.text.bmes import BmesTags
+from asrhmm.text.normalize.spoken import HAN, MARKS
+from asrhmm.text.segment import constraints
 from asrhmm.training.text.polyphones import BY_TAG
 
-MAX_CHARACTERS = 10_000  # six places each must fit a 16-bit symbol
+MAX_CHARACTERS = 10_000  # six tags each must fit a 16-bit symbol
 _MIN_COUNT = 3  # for a character outside the standard lists
 _PUNCTUATION = MARKS + "！；：“”（）《》—…·.%-/"
 _LOOKALIKES = dict(
@@ -42,15 +42,15 @@ _LOOKALIKES = dict(
 )
 _ASSIGNED = [*range(0x33500), *range(0xE0000, 0xE0200)]  # the planes that Unicode has filled
 _TAG_ODDS = 3
-_READING_FLOOR = 0.02  # for a reading that the corpus does not show in that place
+_PRONUNCIATION_FLOOR = 0.02  # for a pronunciation that the corpus does not show in that tag
 # Readings that pypinyin gives but the phone set lacks: hums, and a few dialect syllables.
 _UNSPEAKABLE = re.compile(r"(h?m|hng|ê.*|cei|bong|din|wong|biang)\d")
 _HAN = re.compile(f"[{HAN}]")
 
 
 @cache
-def readings_of(character: str) -> tuple[str, ...]:
-    """A character's current readings, the main one first."""
+def pronunciations_of(character: str) -> tuple[str, ...]:
+    """A character's current pronunciations, the main one first."""
     code = ord(character)
     marked = pinyin_dict.get(code, "").split(",")[:1] + ktghz2013.pinyin_dict.get(code, "").split(
         ","
@@ -85,12 +85,14 @@ def build_alphabet(texts: Iterable[str]) -> Alphabet:
             10**9 * bool(required)
         )
     chosen = [c for c, weight in weights.most_common(MAX_CHARACTERS) if weight >= _MIN_COUNT]
-    chosen = sorted(filter(readings_of, chosen), key=lambda c: (readings_of(c)[0], -weights[c], c))
+    chosen = sorted(
+        filter(pronunciations_of, chosen), key=lambda c: (pronunciations_of(c)[0], -weights[c], c)
+    )
     characters = SPECIALS + _PUNCTUATION + string.ascii_uppercase + "".join(chosen)
-    kinds = np.full(CODE_POINTS, gaps.SIGN, np.uint8)
-    kinds[_ASSIGNED] = [gaps.kind_of(chr(code)) for code in _ASSIGNED]
+    kinds = np.full(CODE_POINTS, constraints.SIGN, np.uint8)
+    kinds[_ASSIGNED] = [constraints.kind_of(chr(code)) for code in _ASSIGNED]
     indices = _index_code_points(characters, folds)
-    indices[kinds == gaps.SPACE] = BOUNDARY
+    indices[kinds == constraints.SPACE] = BOUNDARY
     return Alphabet(characters, indices, kinds)
 
 
@@ -108,47 +110,49 @@ def _index_code_points(characters: str, folds: Mapping[str, str]) -> np.ndarray:
     return indices
 
 
-def count_readings(
+def count_pronunciations(
     words: Mapping[str, int],
     tagged: Mapping[tuple[str, str], int],
     alphabet: Alphabet,
-    places: Places,
-) -> Readings:
-    """P(reading | character, place), from the frequencies of words and of (word, tag) pairs.
+    bmes_tags: BmesTags,
+) -> PronunciationTable:
+    """P(pronunciation | character, tag), from the frequencies of words and of (word, tag) pairs.
 
-    Words are read by pypinyin, as the acoustic models' transcripts are. It has one reading for a
+    Words are read by pypinyin, as the acoustic models' transcripts are. It has one pinyin for a
     character that stands alone (地 is always di4), so there the tags decide the larger share.
     """
     counts: defaultdict[tuple[str, int], Counter[str]] = defaultdict(Counter)
     for word, frequency in words.items():
-        if not all(map(readings_of, word)):
+        if not all(map(pronunciations_of, word)):
             continue
-        word_places = places.of_words(np.arange(len(word)) == len(word) - 1).tolist()
+        word_tags = bmes_tags.of_words(np.arange(len(word)) == len(word) - 1).tolist()
         syllables = lazy_pinyin(word, Style.TONE3, neutral_tone_with_five=True)
-        for character, place, syllable in zip(word, word_places, syllables, strict=True):
+        for character, bmes_tag, syllable in zip(word, word_tags, syllables, strict=True):
             if not _UNSPEAKABLE.fullmatch(syllable):
-                counts[character, place][syllable] += frequency
+                counts[character, bmes_tag][syllable] += frequency
     by_tag: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for (word, tag), frequency in tagged.items():
         if len(word) == 1 and word in BY_TAG:
             by_tag[word][BY_TAG.get(f"{word}/{tag}", BY_TAG[word])] += frequency
     for character, tag_counts in by_tag.items():
-        alone = counts[character, places.single]
+        alone = counts[character, bmes_tags.single]
         scale = _TAG_ODDS * alone.total() / tag_counts.total()
         alone.update({syllable: round(scale * count) for syllable, count in tag_counts.items()})
     rows = []
     for index, character in enumerate(alphabet.characters):
-        known = readings_of(character)
-        for place in range(len(places) if known else 0):
-            seen = counts[character, place] + Counter(known[:1])
-            shares = dict.fromkeys(known, _READING_FLOOR)
+        known = pronunciations_of(character)
+        for bmes_tag in range(len(bmes_tags) if known else 0):
+            seen = counts[character, bmes_tag] + Counter(known[:1])
+            shares = dict.fromkeys(known, _PRONUNCIATION_FLOOR)
             for syllable, count in seen.items():
                 if syllable in known or count > 0.002 * seen.total():
-                    shares[syllable] = max(count / seen.total(), _READING_FLOOR)
+                    shares[syllable] = max(count / seen.total(), _PRONUNCIATION_FLOOR)
             total = sum(shares.values())
-            symbol = index * len(places) + place
+            symbol = index * len(bmes_tags) + bmes_tag
             rows += [
                 (symbol, syllable, np.log(total / share)) for syllable, share in shares.items()
             ]
     symbols, names, costs = zip(*rows, strict=True)
-    return Readings(np.array(symbols, np.uint16), np.array(names), np.array(costs, np.float32))
+    return PronunciationTable(
+        np.array(symbols, np.uint16), np.array(names), np.array(costs, np.float32)
+    )

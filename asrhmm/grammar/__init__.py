@@ -1,0 +1,1 @@
+"""Users' grammars: JSGF and phrase lists, their acceptors, and slots."""

@@ -1,0 +1,1 @@
+"""N-gram language models: smoothing, pruning, the stored automaton, and ARPA files."""

@@ -1,0 +1,1 @@
+"""Word segmentation: boundary constraints, the segmenters, and the user dictionary."""

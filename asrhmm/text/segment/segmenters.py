@@ -1,0 +1,126 @@
+"""The three models that can place characters in words, behind one interface.
+
+`CrfSegmenter` is the default. `NgramSegmenter` runs Viterbi on the character HMM's full order, with
+no other evidence. `TextbookSegmenter` is the first-order HMM whose states are the tags alone.
+"""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+
+from asrhmm import storage
+from asrhmm.hmm import lattice, trellis
+from asrhmm.hmm.discrete import HMM
+from asrhmm.text.alphabet import BOUNDARY
+from asrhmm.text.bmes import BMES_TAGS, BmesTags
+from asrhmm.text.lexicon import Lexicon
+from asrhmm.text.model import TextModel
+from asrhmm.text.segment import crf
+from asrhmm.text.segment.constraints import CUT, JOIN
+from asrhmm.text.segment.crf import CrfWeights
+
+_PART = "segmenter"
+
+
+class Segmenter(ABC):
+    """`characters` are alphabet indices between two BOUNDARYs; `constraints` omit those two."""
+
+    bmes_tags: BmesTags
+
+    @abstractmethod
+    def lattice(self, characters: np.ndarray, allowed: np.ndarray) -> lattice.Lattice:
+        """The lattice whose choices are the true cells of `allowed_tags`."""
+
+    @abstractmethod
+    def best_ends(self, characters: np.ndarray, constraints: np.ndarray) -> np.ndarray:
+        """Whether each character ends a word."""
+
+    @abstractmethod
+    def save(self, folder: Path) -> None: ...
+
+
+def allowed_tags(constraints: np.ndarray, bmes_tags: BmesTags) -> np.ndarray:
+    """(characters + 1, tags) bool: what the gaps allow, with a row for the closing BOUNDARY."""
+    around = np.concatenate([[CUT], constraints, [CUT]])[:, None]
+    before, after = around[:-1], around[1:]
+    return np.where(bmes_tags.starts_word, before < JOIN, before != CUT) & np.where(
+        bmes_tags.ends_word, after < JOIN, after != CUT
+    )
+
+
+@dataclass
+class CrfSegmenter(Segmenter):
+    weights: CrfWeights
+    lexicon: Lexicon
+    bmes_tags: BmesTags = BMES_TAGS[4]
+
+    def lattice(self, characters: np.ndarray, allowed: np.ndarray) -> lattice.Lattice:
+        scores = crf.score_tags(self.weights, self.lexicon, characters)[1:]
+        moves = np.where(self.bmes_tags.follows, self.weights.transitions * crf.UNIT, -np.inf)
+        emissions = np.where(allowed, scores * crf.UNIT, -np.inf)
+        return lattice.from_trellis(moves[self.bmes_tags.single], moves, emissions)
+
+    def best_ends(self, characters: np.ndarray, constraints: np.ndarray) -> np.ndarray:
+        scores = crf.score_tags(self.weights, self.lexicon, characters)
+        return crf.best_ends(self.weights.transitions, scores, constraints)
+
+    def save(self, folder: Path) -> None:
+        storage.save(folder / _PART, "place weights", self.weights._asdict())
+
+
+@dataclass
+class NgramSegmenter(Segmenter):
+    model: TextModel
+
+    def __post_init__(self) -> None:
+        self.bmes_tags = self.model.bmes_tags
+
+    def lattice(self, characters: np.ndarray, allowed: np.ndarray) -> lattice.Lattice:
+        return self.model.bmes_lattice(characters[1:], allowed)
+
+    def best_ends(self, characters: np.ndarray, constraints: np.ndarray) -> np.ndarray:
+        allowed = allowed_tags(constraints, self.bmes_tags)
+        path = lattice.best_path(self.lattice(characters, allowed))
+        return self.bmes_tags.ends_word[np.nonzero(allowed)[1][path[:-1]]]
+
+    def save(self, folder: Path) -> None:
+        storage.save(folder / _PART, "n-gram placer", {})
+
+
+@dataclass
+class TextbookSegmenter(Segmenter):
+    hmm: HMM  # emits alphabet indices; the state S emits BOUNDARY
+
+    def __post_init__(self) -> None:
+        self.bmes_tags = BMES_TAGS[len(self.hmm.start)]
+
+    def _trellis(self, characters: np.ndarray, allowed: np.ndarray) -> tuple[np.ndarray, ...]:
+        start, moves, emissions = self.hmm.trellis(characters[1:])
+        # A boundary is certain, and a character that training never saw says nothing.
+        emissions[(characters[1:] == BOUNDARY)] = 0
+        return start, moves, np.where(allowed, np.maximum(emissions, -50), -np.inf)
+
+    def lattice(self, characters: np.ndarray, allowed: np.ndarray) -> lattice.Lattice:
+        return lattice.from_trellis(*self._trellis(characters, allowed))
+
+    def best_ends(self, characters: np.ndarray, constraints: np.ndarray) -> np.ndarray:
+        _, path = trellis.viterbi(
+            *self._trellis(characters, allowed_tags(constraints, self.bmes_tags))
+        )
+        return self.bmes_tags.ends_word[path[:-1]]
+
+    def save(self, folder: Path) -> None:
+        arrays = {name: getattr(self.hmm, name) for name in ("start", "transitions", "emissions")}
+        storage.save(folder / _PART, "textbook HMM", arrays)
+
+
+def load_segmenter(folder: Path) -> Segmenter:
+    match storage.kind(folder / _PART):
+        case "n-gram placer":
+            return NgramSegmenter(TextModel.load(folder))
+        case "textbook HMM" as kind:
+            return TextbookSegmenter(HMM(**storage.load(folder / _PART, kind).arrays))
+    weights = CrfWeights(**storage.load(folder / _PART, "place weights").arrays)
+    return CrfSegmenter(weights, Lexicon.load(folder))
