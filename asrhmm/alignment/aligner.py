@@ -60,7 +60,7 @@ def align(
 ) -> Alignment:
     """Times for the words and characters of `text` in a file, or in samples at `sample_rate`."""
     script = read_aloud(recognizer.model, text)
-    return align_script(recognizer.model, record(recognizer.model, audio, sample_rate), script)
+    return align_script(recognizer.model, record(recognizer, audio, sample_rate), script)
 
 
 def align_script(model: Model, recording: Recording, script: Script) -> Alignment:

@@ -10,7 +10,6 @@ from asrhmm.alignment.aligner import align_script
 from asrhmm.alignment.recording import record
 from asrhmm.alignment.script import read_aloud
 from asrhmm.errors import InputError
-from asrhmm.recognize.model import Model
 from asrhmm.recognize.recognizer import Audio, Recognizer
 
 MOST_SECONDS = 600  # a profile this small gains nothing from more
@@ -23,7 +22,7 @@ class Adaptation:
     """One speaker's examples, gathered clip by clip."""
 
     def __init__(self, recognizer: Recognizer) -> None:
-        self._model = recognizer.model
+        self._recognizer, self._model = recognizer, recognizer.model
         self._examples: list[AdaptationExample] = []
         self.seconds = 0.0  # of speech gathered
 
@@ -34,7 +33,7 @@ class Adaptation:
 
     def add(self, audio: Audio, text: str | None, sample_rate: int | None = None) -> None:
         """Gather a clip's sentences. If `text` is None or blank, what is heard is taken for it."""
-        for example in _examples(self._model, audio, text and text.strip(), sample_rate):
+        for example in _examples(self._recognizer, audio, text and text.strip(), sample_rate):
             self._examples.append(example)
             self.seconds += len(example.features) * self._model.tuning.frame_seconds
             if self.has_enough:
@@ -81,10 +80,10 @@ def blame(clip: object, error: InputError) -> str:
 
 
 def _examples(
-    model: Model, audio: Audio, text: str | None, sample_rate: int | None
+    recognizer: Recognizer, audio: Audio, text: str | None, sample_rate: int | None
 ) -> Iterator[AdaptationExample]:
     """Sentences that the audio bears out."""
-    recording = record(model, audio, sample_rate)
+    model, recording = recognizer.model, record(recognizer, audio, sample_rate)
     transcript = recording.heard
     if text:
         transcript = align_script(model, recording, read_aloud(model, text)).transcript

@@ -5,7 +5,7 @@ or a phrase. A long utterance ends at a shorter one. With none at all it is cut:
 on its best token and carries on from there, so no character is lost or heard twice.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple, Protocol
 
 import numpy as np
@@ -63,6 +63,7 @@ class Pass:
         self.language = LanguageTally(model.tuning.least_mandarin)
         self.features = model.tuning.features
         self.frames_taken = 0  # of the front end's
+        self.on_frames: Callable[[np.ndarray], object] | None = None  # hears the transform's output
 
     @property
     def time(self) -> float:
@@ -90,6 +91,8 @@ class Pass:
         yield self._conclude(is_pause=True)
 
     def _decode(self, features: np.ndarray) -> Iterator[DecodedUtterance]:
+        if self.on_frames:
+            self.on_frames(features)
         search, review = self._listener.search, self._frames(_REVIEW)
         while len(features):
             block = features[: min(review - search.frames % review, self._patience or review)]

@@ -1,7 +1,7 @@
 """The recogniser's public face."""
 
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import TypedDict, Unpack
 
 import numpy as np
@@ -86,8 +86,13 @@ class Recognizer:
         traditional: bool = False,
         alternatives: int = 0,
         tags: bool = False,
+        on_frames: Callable[[np.ndarray], object] | None = None,
     ) -> Stream:
-        """Without `partials` it is faster, but final results may come several seconds late."""
+        """Without `partials` it is faster, but final results may come several seconds late.
+
+        `on_frames` is given the frames that the final pass scores, as alignment needs them. The
+        words then come from the graph search alone, with no joint search.
+        """
         if not 0 <= alternatives <= MAX_ALTERNATIVES:
             raise InputError(f"alternatives must be 0 to {MAX_ALTERNATIVES}, not {alternatives}")
         if words is not None and grammar is not None:
@@ -115,7 +120,7 @@ class Recognizer:
             scorer = AdaptingScorer if model.tuning.adapts_itself and profile is None else Scorer
             if not final and graph is None:
                 scorer = EagerScorer
-            if model.tuning.joint and graph is None:
+            if model.tuning.joint and graph is None and on_frames is None:
                 from asrhmm.recognize.joint import JointPass
 
                 return JointPass(model, listener, scorer(model, speaker), hotwords, pause=pause)
@@ -127,6 +132,7 @@ class Recognizer:
         else:
             final = new_pass(model, final=True, pause=FILE_PAUSE)
             partial = new_pass(model.partial, final=False, pause=LIVE_PAUSE) if partials else None
+        final.on_frames = on_frames
         postprocessor = PostProcessor(
             model, verbatim=verbatim, punctuates=graph is None, traditional=traditional, tags=tags
         )
