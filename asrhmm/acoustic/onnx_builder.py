@@ -18,7 +18,7 @@ from asrhmm.acoustic.networks import WEIGHTS
 # saturate. With weights no larger than this they cannot.
 WEIGHT_LIMIT = 64
 END = np.iinfo(np.int64).max
-_FUSED = {"DynamicQuantizeMatMul", "MultiHeadAttention"}
+_FUSED = {"DynamicQuantizeLSTM", "DynamicQuantizeMatMul", "MultiHeadAttention"}
 _NPY_HEADER = 128  # bytes before the data of a one-dimensional .npy file
 _ALIGNMENT = 64
 _SMALLEST_EXTERNAL = 1 << 14  # bytes
@@ -65,10 +65,9 @@ class Builder:
         bias = np.zeros(len(weight), np.float32) if bias is None else bias
         if exact or not self.quantise:
             return self.op("Add", self.op("MatMul", x, self.constant(matrix, name)), bias)
-        scales = np.maximum(np.abs(matrix).max(0), 1e-12) / WEIGHT_LIMIT
-        levels = self.constant(np.rint(matrix / scales).astype(np.int8), name)
-        scales = self.constant(scales, name and f"{name}.scales")
-        return self.op("DynamicQuantizeMatMul", x, levels, scales, "", bias)
+        levels, scales = quantised(matrix)
+        named = self.constant(levels, name), self.constant(scales, name and f"{name}.scales")
+        return self.op("DynamicQuantizeMatMul", x, *named, "", bias)
 
     def spliced(self, x: str, stride: int = 1) -> str:
         """Each three rows side by side: onnxruntime runs a product over these faster than Conv."""
@@ -102,6 +101,12 @@ class Builder:
             tensor = numpy_helper.from_array(array, name)
         self._constants.append(tensor)
         return name
+
+
+def quantised(matrix: np.ndarray, limit: int = WEIGHT_LIMIT) -> tuple[np.ndarray, np.ndarray]:
+    """An (inputs, outputs) matrix as int8 levels up to `limit`, and a scale for each output."""
+    scales = np.maximum(np.abs(matrix).max(0), 1e-12) / limit
+    return np.rint(matrix / scales).astype(np.int8), scales
 
 
 def named_weights(graph: np.ndarray) -> dict[str, np.ndarray]:
