@@ -1,7 +1,6 @@
 import csv
 import os
 import shutil
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -87,7 +86,7 @@ def small_joint(tmp_path_factory):
     shutil.copytree(storage.BUNDLED / "hybrid", folder, ignore=shutil.ignore_patterns("encoder"))
     for shared_part in ("text", "causal"):
         (folder / shared_part).symlink_to(storage.BUNDLED / shared_part)
-    replace(Tuning.load(storage.BUNDLED / "large/tuning"), bands=80).save(folder / "tuning")
+    Tuning.load(storage.BUNDLED / "large/tuning").changed(bands=80).save(folder / "tuning")
     try:
         return asrhmm.Recognizer(folder)
     except SetupError as error:

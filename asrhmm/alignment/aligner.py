@@ -72,7 +72,7 @@ class _Aligner:
         self._model, self._features, self._script = model, recording.features, script
         self._duration, words = recording.heard.duration, recording.heard.words
         self._heard = "".join(word.text for word in words)
-        self._heard_syllables = model.syllables(word.text for word in words)
+        self._heard_syllables = model.lexicon.syllables(word.text for word in words)
         edges = (np.linspace(word.start, word.end, len(word.text) + 1) for word in words)
         self._heard_times = np.array([pair for edge in edges for pair in pairwise(edge)]).reshape(
             -1, 2
@@ -140,7 +140,9 @@ class _Aligner:
         heard = force(self._model, self._features, frames, syllables)
         if written is None or heard is None:
             return written is not None
-        return written.cost - heard.cost <= self._model.tuning.grammar_tolerance * math.sqrt(length)
+        return written.cost - heard.cost <= self._model.tuning.search.grammar_tolerance * math.sqrt(
+            length
+        )
 
     def _align(self, stretch: list[_Point]) -> None:
         """`stretch` holds every point at which a piece of agreeing text may be cut."""
@@ -188,7 +190,7 @@ class _Aligner:
         return start + np.flatnonzero(self._is_near_speech[start:end])
 
     def _frame(self, seconds: float) -> int:
-        return max(round(seconds / self._model.tuning.frame_seconds), 0)
+        return max(round(seconds / self._model.tuning.transform.frame_seconds), 0)
 
     def _sentences(self, characters: tuple[Word, ...]) -> Iterator[tuple[Word, ...]]:
         sentence: list[Word] = []

@@ -39,21 +39,21 @@ def force(
     sounding = phones != SILENCE
     units, phones = path[sounding] // topology.states, phones[sounding]
     firsts, lasts = _runs(units)
-    seconds = frames[sounding] * tuning.frame_seconds - tuning.lead
-    starts, ends = seconds[firsts], seconds[lasts] + tuning.frame_seconds
+    seconds = frames[sounding] * tuning.transform.frame_seconds - tuning.transform.lead
+    starts, ends = seconds[firsts], seconds[lasts] + tuning.transform.frame_seconds
     owners = np.repeat(np.arange(len(syllables)), [len(part) for part in syllables])
     owners = owners[units[firsts] // UNITS]
     opening, closing = _runs(owners)
     times = np.column_stack([starts[opening], ends[closing]])
     labelled: list[list[Word]] = [[] for _ in syllables]
     if topology.blank_inside_syllables:
-        times[:, 1] += tuning.lead + tuning.tail
+        times[:, 1] += tuning.transform.lead + tuning.transform.tail
     else:
         for owner, phone, start, end in zip(owners, phones[firsts], starts, ends, strict=True):
             labelled[owner].append(
                 Word(PHONES[phone], round(float(start), 3), round(float(end), 3))
             )
-    return Forced(-weight * tuning.acoustic_scale, times, labelled)
+    return Forced(-weight * tuning.graph.acoustic_scale, times, labelled)
 
 
 def _runs(values: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -38,7 +38,9 @@ def read_aloud(model: Model, text: str) -> Script:
     for word in model.analyzer.segment(text):
         spoken = "".join(c for c in spoken_form(word) if c not in MARKS)
         said = [
-            pair for pair in zip(spoken, model.syllables([spoken]), strict=True) if len(pair[1])
+            pair
+            for pair in zip(spoken, model.lexicon.syllables([spoken]), strict=True)
+            if len(pair[1])
         ]
         if not said:
             silent += word

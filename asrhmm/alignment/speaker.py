@@ -35,7 +35,7 @@ class Adaptation:
         """Gather a clip's sentences. If `text` is None or blank, what is heard is taken for it."""
         for example in _examples(self._recognizer, audio, text and text.strip(), sample_rate):
             self._examples.append(example)
-            self.seconds += len(example.features) * self._model.tuning.frame_seconds
+            self.seconds += len(example.features) * self._model.tuning.transform.frame_seconds
             if self.has_enough:
                 break
 
@@ -91,6 +91,6 @@ def _examples(
         is_found = sentence.confidence > (0.5 if text else 0)
         if is_found and 0 < sentence.end - sentence.start <= _LONGEST_EXAMPLE:
             seconds = np.array([max(sentence.start - _PADDING, 0), sentence.end + _PADDING])
-            start, end = (seconds / model.tuning.frame_seconds).astype(int)
+            start, end = (seconds / model.tuning.transform.frame_seconds).astype(int)
             syllables = np.concatenate(read_aloud(model, sentence.text).syllables)
             yield AdaptationExample(recording.features[start:end].astype(np.float32), syllables)

@@ -3,52 +3,33 @@
 import functools
 import inspect
 from collections.abc import Callable
+from dataclasses import Field, fields
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from typer import Option
 
 from asrhmm.settings import Decoding
 
-Model = Annotated[
-    str, Option(metavar="hybrid|large|classic|DIR", help="A bundled model, or your own.")
-]
-Beam = Annotated[
-    float | None,
-    Option(min=0.1, help="Wider is slower and a little more accurate. Default: the model's own."),
-]
+
+def _flag(field: Field[Any]) -> Any:
+    kind, settings = field.metadata["kind"], {k: field.metadata[k] for k in ("help", "metavar")}
+    flag = Option("--" + field.name.replace("_", "-"), **settings)
+    return Annotated[kind | None if field.default is None else kind, flag]
+
+
+# The model's options come first in a command's help.
+_FIELDS = sorted(fields(Decoding), key=lambda field: field.kw_only is True)
+_DECODING = {field.name: _flag(field) for field in _FIELDS if field.metadata}
+
+Model = Annotated[str, get_args(_DECODING["model"])[1]]
 Words = Annotated[
     Path | None, Option(metavar="FILE", help="Your names and terms, a word a line, to favour.")
 ]
-Grammar = Annotated[
-    str | None,
-    Option(metavar="FILE|NAME", help="Accept only what this JSGF grammar or phrase list allows."),
-]
-Profile = Annotated[Path | None, Option(help="A speaker's profile, from `asrhmm adapt`.")]
-Verbatim = Annotated[
-    bool, Option("--verbatim", help="Characters as spoken: no punctuation, no written numerals.")
-]
-Traditional = Annotated[bool, Option("--traditional", help="Write traditional characters.")]
-Alternatives = Annotated[
-    int, Option(min=0, metavar="N", help="Add each utterance's N best readings to jsonl.")
-]
-Tags = Annotated[bool, Option("--tags", help="Add parts of speech and entities to the words.")]
 Jobs = Annotated[int, Option("--jobs", "-j", min=1, metavar="N", help="How many cores to use.")]
 Device = Annotated[
     str | None, Option(metavar="NAME", help="A microphone's number, or part of its name.")
 ]
-
-_DECODING = {
-    "model": Model,
-    "beam": Beam,
-    "words": Words,
-    "grammar": Grammar,
-    "profile": Profile,
-    "verbatim": Verbatim,
-    "traditional": Traditional,
-    "alternatives": Alternatives,
-    "tags": Tags,
-}
 
 
 def with_decoding_options(command: Callable[..., None]) -> Callable[..., None]:

@@ -38,7 +38,9 @@ class Dictation:
         self.search.start({model.text.start_state: 0.0})
 
     def advance(self, costs: np.ndarray, pause: int) -> int | None:
-        return self.search.advance(costs, pause)
+        # The search counts in the language model's nats, so its weight divides the other costs.
+        weight = self._model.tuning.search.lm_weight
+        return self.search.advance(costs if weight == 1 else costs / np.float32(weight), pause)
 
     def is_midway(self) -> bool:
         ended, anywhere = (
@@ -82,7 +84,7 @@ class Dictation:
 
     def _claim_homophones(self, words: list[Span], labels: list[int]) -> Iterator[Span]:
         """The longest run of whole words that reads as a hotword becomes that word."""
-        usual = self._model.usual_syllables
+        usual = self._model.lexicon.usual_syllables
         said = [SYLLABLE_LABELS + int(usual[x]) if x < SYLLABLE_LABELS else 0 for x in labels]
         done = 0
         for index, word in enumerate(words):
@@ -115,7 +117,7 @@ class Dictation:
         is_hotword = np.maximum(labels, others) >= SYLLABLE_LABELS
         if is_hotword.any():
             known = [
-                self._model.usual_syllables,
+                self._model.lexicon.usual_syllables,
                 np.arange(SYLLABLE_LABELS),
                 self._hotwords.last_syllables,
             ]

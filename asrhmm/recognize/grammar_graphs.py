@@ -25,7 +25,7 @@ class GrammarGraph(NamedTuple):
 
 def cached_grammar_graph(model: Model, grammar: Grammar) -> GrammarGraph:
     """Kept in the user's cache folder, where that can be written."""
-    key = hashlib.sha256(repr((grammar.fingerprint, model.sources, model.tuning)).encode())
+    key = hashlib.sha256(repr((grammar.fingerprint, model.sources, model.tuning.graph)).encode())
     folder = runtime.user_cache() / "asrhmm" / "grammars" / key.hexdigest()[:32]
     with contextlib.suppress(ModelError, OSError):
         part = storage.load(folder, "grammar graph")
@@ -46,7 +46,7 @@ def grammar_graph(model: Model, grammar: Grammar) -> GrammarGraph:
     lexicon = {
         label: _pronunciations(model, chr(label), grammar) for label in sorted(labels - markers)
     }
-    topology, scale = model.acoustic.topology, model.tuning.acoustic_scale
+    topology, scale = model.acoustic.topology, model.tuning.graph.acoustic_scale
     # Someone is waiting, and a grammar's search visits too few states to gain from fewer.
     stages = compile_graph(fst, lexicon, topology, scale, markers=sorted(markers), minimise=False)
     return GrammarGraph(flatten(stages.HCLG), grammar.markers)
@@ -58,7 +58,7 @@ def _pronunciations(model: Model, character: str, grammar: Grammar) -> Pronuncia
         return {(spelling + tone,): CHARACTER_COST for tone in TONES}
     pronunciations: Pronunciations = {}
     for bmes_tag in range(len(model.text.bmes_tags)):
-        for way, cost in model.pronunciations(
+        for way, cost in model.lexicon.pronunciations(
             character, model.text.symbol(character, bmes_tag)
         ).items():
             if cost < pronunciations.get(way, _RAREST_PRONUNCIATION):

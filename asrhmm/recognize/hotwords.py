@@ -71,8 +71,8 @@ def compile_hotwords(model: Model, words: Sequence[UserWord]) -> Hotwords:
         raise InputError(f"{len(words):,} hotwords are more than the limit of {MAX_WORDS:,}")
     words = [word for word in words if word.frequency != 0]
     speller = _Speller(model)
-    deserved = _COST + model.tuning.word_list_weight * math.log(len(words) or 1)
-    base = max(deserved, model.tuning.least_word_cost)
+    deserved = _COST + model.tuning.search.word_list_weight * math.log(len(words) or 1)
+    base = max(deserved, model.tuning.search.least_word_cost)
     entries = []
     for number, word in enumerate(words):
         pronunciations, history = speller.read(word)
@@ -95,12 +95,12 @@ class _Speller:
         # A syllable of an English word has several sounds and any tone. It gets a label below 0.
         self.slots: dict[english.Slot, int] = {}
         self._ways = cache(
-            lambda character, symbol: _labelled(model.pronunciations(character, symbol))
+            lambda character, symbol: _labelled(model.lexicon.pronunciations(character, symbol))
         )
 
     def read(self, word: UserWord) -> tuple[list[_Pronunciation], int]:
         """A word's likeliest pronunciations, and the language model's state after it."""
-        text, variants = self._model.text, self._model.tuning.tone_variants
+        text, variants = self._model.text, self._model.tuning.graph.tone_variants
         if not word.pronunciation and english.is_english(word.text):
             said = english.pronunciations(word.text)
             return [(cost, tuple(map(self._label, slots))) for cost, slots in said if slots], 0

@@ -43,7 +43,7 @@ class PathReader(NamedTuple):
         self, lattice: Traceback, path: np.ndarray, origin: float
     ) -> tuple[Word, ...]:
         """A word is as doubtful as the worst of its characters."""
-        slope, intercept = self.tuning.calibration
+        slope, intercept = self.tuning.search.calibration
         posteriors = self._posteriors(lattice, spoken(path)).clip(1 - _SUREST, _SUREST)
         odds = np.exp(intercept) * (posteriors / (1 - posteriors)) ** slope
         return self._words(path, origin, odds / (1 + odds))
@@ -55,7 +55,9 @@ class PathReader(NamedTuple):
         found: dict[str, tuple[float, np.ndarray]] = {}
         for extra, path in islice(lattice.paths(), _PATHS_PER_ALTERNATIVE * count) if count else ():
             text = "".join(span.text for span in self.spell(path["label"].tolist()))
-            found.setdefault(text, (float(np.exp(-self.tuning.posterior_scale * extra)), path))
+            found.setdefault(
+                text, (float(np.exp(-self.tuning.search.posterior_scale * extra)), path)
+            )
         total = sum(weight for weight, _ in found.values())
         return tuple(
             Alternative(text, weight / total, self.confident_words(lattice, path, origin))
@@ -74,7 +76,9 @@ class PathReader(NamedTuple):
         """For each link, the share of paths that have its character at about its time."""
         if not len(path):
             return np.zeros(0)
-        shares = lattice.posteriors(self.tuning.posterior_scale)[lattice.links["start"] != NONE]
+        shares = lattice.posteriors(self.tuning.search.posterior_scale)[
+            lattice.links["start"] != NONE
+        ]
         links = spoken(lattice.links)
         nearest = np.searchsorted((path["end"][:-1] + path["end"][1:]) / 2, links["end"])
         agree = self.agree(links["label"], path["label"][nearest])
@@ -85,8 +89,8 @@ def times(
     tuning: Tuning, firsts: np.ndarray, lasts: np.ndarray, origin: float
 ) -> tuple[list[float], list[float]]:
     """The starts and ends, in seconds, of syllables that the search placed at these frames."""
-    starts = np.maximum(origin + firsts * tuning.frame_seconds - tuning.lead, 0)
-    ends = origin + lasts * tuning.frame_seconds + tuning.tail
+    starts = np.maximum(origin + firsts * tuning.transform.frame_seconds - tuning.transform.lead, 0)
+    ends = origin + lasts * tuning.transform.frame_seconds + tuning.transform.tail
     ends[:-1] = np.minimum(ends[:-1], starts[1:])
     return starts.round(3).tolist(), ends.round(3).tolist()
 

@@ -17,6 +17,7 @@ from asrhmm.acoustic.transforms.frozen import FrozenStream, Window
 from asrhmm.decoder.joint.vocabulary import continues
 from asrhmm.recognize.hotwords import Hotwords
 from asrhmm.recognize.joint_words import pieces_of, words_of
+from asrhmm.recognize.language import LanguageTally
 from asrhmm.recognize.model import Model
 from asrhmm.recognize.passes import DecodedUtterance, Listener, Pass
 from asrhmm.recognize.results import Alternative, Result, Word, result
@@ -38,6 +39,7 @@ class JointPass(Pass):
     ) -> None:
         super().__init__(model, listener, scorer, final=True, pause=pause)
         self._model, self._search, self._hotwords = model, model.joint_search, hotwords
+        self.language = LanguageTally(model.tuning.search.least_mandarin)
         self._windows = cast(FrozenStream, self._transform)
         self._context: list[int] = []
 

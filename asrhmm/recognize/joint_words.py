@@ -35,7 +35,7 @@ def pieces_of(
     said = [unit for unit in units if unit.end > unit.start]
     firsts, lasts = frames[[u.start for u in said]], frames[[u.end - 1 for u in said]]
     spans = zip(*times(tuning, firsts, lasts + 1, origin), strict=True)
-    calibration = cast(JointWeights, tuning.joint).calibration
+    calibration = cast(JointWeights, tuning.search.joint).calibration
     pieces: list[Word] = []
     for unit in units:
         is_open = bool(pieces) and not pieces[-1].mark

@@ -1,7 +1,6 @@
 """A model directory in memory: everything that streams share and none of them changes."""
 
 import os
-from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -14,9 +13,8 @@ from asrhmm.acoustic.model import AcousticModel
 from asrhmm.decoder.joint.weights import JointWeights
 from asrhmm.decoder.rescoring import Rescorer, Trie
 from asrhmm.errors import ModelError
-from asrhmm.graph.arrays import SYLLABLE_LABELS, Graph, StoredGraph, syllable_number
-from asrhmm.phonetics.lexicon import Pronunciations
-from asrhmm.phonetics.phones import split_syllable, syllable_phones
+from asrhmm.graph.arrays import Graph, StoredGraph
+from asrhmm.recognize.lexicon import PronunciationLexicon
 from asrhmm.recognize.tuning import Tuning
 from asrhmm.text.model import TextModel
 from asrhmm.text.normalize.spoken import MARKS
@@ -25,7 +23,6 @@ if TYPE_CHECKING:
     from asrhmm.acoustic.transforms.frozen import FrozenEncoder
     from asrhmm.decoder.joint.search import JointSearch
     from asrhmm.text.analyzer import TextAnalyzer
-    from asrhmm.text.pinyin import Pronouncer
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,7 +37,15 @@ class Model:
     threads: int = 1
 
     @classmethod
-    def load(cls, name: str | os.PathLike[str], *, threads: int = 1) -> Self:
+    def load(
+        cls,
+        name: str | os.PathLike[str],
+        *,
+        threads: int = 1,
+        beam: float | None = None,
+        lm_weight: float = 1.0,
+    ) -> Self:
+        """The arguments are `Recognizer`'s."""
         folder, text_folder = storage.model_folder(name), storage.text_folder(name)
         stored = StoredGraph.load(folder / "graph")
         if stored.sources != graph_sources(folder, text_folder):
@@ -50,6 +55,7 @@ class Model:
             )
         acoustic, text = AcousticModel.load(folder, threads=threads), TextModel.load(text_folder)
         tuning = Tuning.load(folder / "tuning")
+        tuning = replace(tuning, search=tuning.search.adjusted(beam, lm_weight))
         return cls(
             acoustic,
             text,
@@ -65,12 +71,12 @@ class Model:
     def partial(self) -> "Model":
         """The model as its pass for partial results sees it; the graph and the text are shared."""
         folder = storage.partial_folder(self.folder)
-        if not (self.tuning.has_partial_pass and folder.is_dir()):
+        if not (self.tuning.transform.has_partial_pass and folder.is_dir()):
             return self
         return replace(
             self,
             acoustic=AcousticModel.load(folder, threads=self.threads),
-            tuning=Tuning.load(folder / "tuning"),
+            tuning=Tuning.load(folder / "tuning").changed(lm_weight=self.tuning.search.lm_weight),
             sources=graph_sources(folder, storage.text_folder(self.folder)),
         )
 
@@ -81,55 +87,18 @@ class Model:
         from asrhmm.decoder.joint.search import JointSearch
 
         folder = cast("FrozenEncoder", self.acoustic.transform).whisper_folder
-        weights = cast(JointWeights, self.tuning.joint)
+        weights = cast(JointWeights, self.tuning.search.joint)
         return JointSearch(Decoder(folder, self.threads), self.text, weights)
 
     @property
     def acoustic_sources(self) -> list[int]:
         return self.sources[:2]
 
-    def pronunciations(self, character: str, symbol: int) -> Pronunciations:
-        """How a character is said as this symbol. A name's may be too rare for the lexicon."""
-        if symbol in self.lexicon:
-            return self.lexicon[symbol]
-        usual = self._pronouncer.syllables[self._pronouncer.main[ord(character)]]
-        try:
-            split_syllable(usual)
-        except ValueError:
-            return {}
-        return {(usual,): 0.0}
-
-    def syllables(self, words: Iterable[str]) -> list[np.ndarray]:
-        """Rows (initial, final) of each character's likeliest pronunciation, if it has any."""
-        ways = (
-            self.pronunciations(character, symbol) or {(): 0.0}
-            for word in words
-            for character, symbol in zip(word, self.text.word_symbols(word).tolist(), strict=True)
-        )
-        pronunciations = (min(options, key=options.__getitem__) for options in ways)
-        return [
-            np.array([*map(syllable_phones, way)], int).reshape(-1, 2) for way in pronunciations
-        ]
-
-    @cached_property
-    def _pronouncer(self) -> "Pronouncer":
-        from asrhmm.text.pinyin import Pronouncer
-
-        return Pronouncer.load(storage.text_folder(self.folder))
-
     @cached_property
     def analyzer(self) -> "TextAnalyzer":
         from asrhmm.text.analyzer import TextAnalyzer
 
         return TextAnalyzer(self.folder)
-
-    @cached_property
-    def usual_syllables(self) -> np.ndarray:
-        """The `syllable_number` of each symbol's likeliest pronunciation, or 0."""
-        symbols, syllables, costs = self.text.pronunciations
-        numbers, order = np.zeros(SYLLABLE_LABELS, np.int64), np.argsort(-costs)
-        numbers[symbols[order]] = list(map(syllable_number, syllables[order].tolist()))
-        return numbers
 
     @cached_property
     def marks(self) -> np.ndarray:
@@ -139,8 +108,10 @@ class Model:
     @cached_property
     def corrections(self) -> np.ndarray:
         """What the search adds to the full model's cost for each label."""
-        corrections = -self.lookahead - np.float32(self.tuning.insertion_bonus)
-        corrections[self.marks] += self.tuning.insertion_bonus - self.tuning.mark_bonus
+        corrections = -self.lookahead - np.float32(self.tuning.search.insertion_bonus)
+        corrections[self.marks] += (
+            self.tuning.search.insertion_bonus - self.tuning.search.mark_bonus
+        )
         return corrections
 
     @property
@@ -149,8 +120,9 @@ class Model:
         return Rescorer(self.text.ngrams, np.zeros(0, np.float32), Trie())
 
     @cached_property
-    def lexicon(self) -> dict[int, Pronunciations]:
-        return self.text.lexicon(self.tuning.tone_variants)
+    def lexicon(self) -> PronunciationLexicon:
+        text_folder = storage.text_folder(self.folder)
+        return PronunciationLexicon(self.text, text_folder, self.tuning.graph.tone_variants)
 
 
 def graph_sources(folder: Path, text_folder: Path) -> list[int]:

@@ -44,7 +44,7 @@ class DecodedUtterance(NamedTuple):
     result: Result
     closed_at: float
     is_pause: bool  # or else it was cut
-    clarity: float  # see Tuning
+    clarity: float  # see SearchOptions
 
 
 class Pass:
@@ -53,15 +53,15 @@ class Pass:
     ) -> None:
         self._transform = model.acoustic.transform.stream(final)
         self._listener, self._scorer, self._pause = listener, scorer, pause
-        self._frame_seconds = model.tuning.frame_seconds
+        self._frame_seconds = model.tuning.transform.frame_seconds
         self._origin = 0.0
         self._spoken = 0.0  # seconds since the utterance's first sound, as last reviewed
         self._sounded = 0.0  # the cost of hearing the utterance so far as silence
         self._silence_pdfs = model.acoustic.topology.silence_pdfs
-        self._least_clarity = 0.0 if listener.rejects else model.tuning.least_clarity
+        self._least_clarity = 0.0 if listener.rejects else model.tuning.search.least_clarity
         self._patience = 0  # frames for which an unfinished sentence is still awaited
-        self.language = LanguageTally(model.tuning.least_mandarin)
-        self.features = model.tuning.features
+        self.language = LanguageTally(model.tuning.search.least_mean_clarity)
+        self.features = model.tuning.transform.features
         self.frames_taken = 0  # of the front end's
         self.on_frames: Callable[[np.ndarray], object] | None = None  # hears the transform's output
 
@@ -97,7 +97,8 @@ class Pass:
         while len(features):
             block = features[: min(review - search.frames % review, self._patience or review)]
             is_long = self._spoken >= _LONG_UTTERANCE
-            pause = NEVER if self._patience else self._frames(_BREATH if is_long else self._pause)
+            seconds = min(self._pause, _BREATH) if is_long else self._pause
+            pause = NEVER if self._patience else self._frames(seconds)
             costs = self._scorer.costs(block)
             paused_after = self._listener.advance(costs, pause)
             self._sounded += float(costs[:paused_after, self._silence_pdfs].min(axis=1).sum())

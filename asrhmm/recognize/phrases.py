@@ -83,7 +83,7 @@ class Phrases:
         excess = phrases.costs[0] - CHARACTER_COST * length
         excess -= free.costs[0] - self._model.lookahead[free_labels].sum()
         # Mishearings add up slowly with length, as chance does; other words add up fast.
-        return float(1 - excess / (self._model.tuning.grammar_tolerance * math.sqrt(length)))
+        return float(1 - excess / (self._model.tuning.search.grammar_tolerance * math.sqrt(length)))
 
     def _spell(self, labels: Sequence[int]) -> Iterator[Span]:
         start = 0

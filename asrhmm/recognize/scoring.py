@@ -33,7 +33,7 @@ class Scorer:
         """Each frame's best pdf costs nothing, which makes searches of one frame comparable."""
         scores = self._gaussians.score(mapped(features, self._affine))
         scores -= scores.max(axis=1, keepdims=True)
-        scores *= -self._model.tuning.acoustic_scale
+        scores *= -self._model.tuning.graph.acoustic_scale
         return scores
 
     def accumulate(self, features: np.ndarray) -> None:
@@ -78,7 +78,9 @@ class AdaptingScorer(Scorer):
         self._blocks.clear()
 
     def _estimate(self) -> None:
-        spelled = [(frames, self._model.syllables(words)) for frames, words in self._examples]
+        spelled = [
+            (frames, self._model.lexicon.syllables(words)) for frames, words in self._examples
+        ]
         examples = [AdaptationExample(frames, np.concatenate(parts)) for frames, parts in spelled]
         new = fmllr_statistics(
             self._gaussians, self._model.acoustic.topology, examples, self._affine

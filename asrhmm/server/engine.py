@@ -10,6 +10,7 @@ from collections.abc import Awaitable, Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Any, TypeVar
 
 from asrhmm.audio.files import AudioFile, read_blocks
@@ -56,7 +57,7 @@ class Engine:
         self.streams = Capacity(limits.streams, "streams")
         self.uploads = Capacity(limits.uploads, "uploads")
         self._recognizer = decoding.recognizer()
-        self._hotwords = read_lines(decoding.words) if decoding.words else []
+        self._hotwords = read_lines(words) if isinstance(words := decoding.words, Path) else []
         self._decoders = ThreadPoolExecutor(jobs, "decoder")
         self._chores = ThreadPoolExecutor(2, "chores")
         self._upload_steps = asyncio.Semaphore(jobs)  # the most that can be ahead of a live step

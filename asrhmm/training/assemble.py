@@ -1,7 +1,6 @@
 """Completing a model directory: whatever parts it lacks, and a graph that fits them."""
 
 import os
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +21,7 @@ from asrhmm.recognize.tuning import Tuning
 from asrhmm.text.model import TextModel
 
 # Chosen on development speech for the bundled models, and a fair start for any of their kind.
-CLASSIC = Tuning(
+CLASSIC = Tuning.of(
     frame_seconds=0.01,
     uses_pitch=True,
     has_partial_pass=False,
@@ -40,7 +39,7 @@ CLASSIC = Tuning(
     grammar_tolerance=14.5,
     least_word_cost=7.0,
 )
-CAUSAL = Tuning(
+CAUSAL = Tuning.of(
     frame_seconds=0.02,
     uses_pitch=False,
     has_partial_pass=True,
@@ -57,10 +56,9 @@ CAUSAL = Tuning(
     calibration=(0.72, -0.3),
     grammar_tolerance=13.0,
 )
-FROZEN = replace(CAUSAL, acoustic_scale=0.9, least_clarity=8.5, least_mandarin=10.5)
-HYBRID = replace(FROZEN, causal_grammars=True)
-LARGE = replace(
-    FROZEN,
+FROZEN = CAUSAL.changed(acoustic_scale=0.9, least_clarity=8.5, least_mean_clarity=10.5)
+HYBRID = FROZEN.changed(causal_grammars=True)
+LARGE = FROZEN.changed(
     bands=128,
     least_clarity=10.0,
     least_mandarin=0.9,  # high, as the padding was summarised from Mandarin and sways the decoder
@@ -124,4 +122,6 @@ def _prior_costs(counts: np.ndarray) -> np.ndarray:
 def compile_stages(folder: Path) -> tuple[Stages, np.ndarray]:
     text, tuning = TextModel.load(storage.text_folder(folder)), Tuning.load(folder / "tuning")
     topology = load_phones(folder / "phones")[1]
-    return compile_dictation(text, topology, tuning.acoustic_scale, tuning.tone_variants)
+    return compile_dictation(
+        text, topology, tuning.graph.acoustic_scale, tuning.graph.tone_variants
+    )

@@ -47,7 +47,7 @@ class Scripted:
 
 @pytest.fixture(scope="module")
 def search(hybrid, ideal_costs):
-    weights = Tuning.load(storage.BUNDLED / "large/tuning").joint
+    weights = Tuning.load(storage.BUNDLED / "large/tuning").search.joint
     return lambda script, pinyin: JointSearch(Scripted(script), hybrid.model.text, weights)(
         None, ideal_costs(pinyin, 25), ()
     )

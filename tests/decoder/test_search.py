@@ -105,7 +105,7 @@ def test_rivals_give_every_path_in_order_with_its_posterior(hybrid, openfst):
 
 def test_a_sentence_costs_what_the_text_model_says(hybrid):
     model, text = hybrid.model, hybrid.model.text
-    phones = np.concatenate(model.syllables(["今天", "天气", "很", "好"])).ravel()
+    phones = np.concatenate(model.lexicon.syllables(["今天", "天气", "很", "好"])).ravel()
     costs = np.full((2 * len(phones), 216), 100, np.float32)
     costs[0::2][range(len(phones)), phones] = costs[1::2, 0] = 0
     rescorer = Rescorer(text.ngrams, -model.lookahead, Trie())
@@ -122,9 +122,9 @@ def test_a_sentence_costs_what_the_text_model_says(hybrid):
     heard = ["jin1", "tian1", "tian1", "qi4", "hen3", "hao3"]
     for extra, path in islice(lattice.paths(), 10):
         symbols = np.append(path["label"], text.end_symbol).astype(np.uint16)
-        spoken = [symbol for symbol in symbols.tolist() if symbol in model.lexicon]
+        spoken = [symbol for symbol in symbols.tolist() if symbol in model.lexicon.by_symbol]
         pronunciations = sum(
-            model.lexicon[s][syllable,] for s, syllable in zip(spoken, heard, strict=True)
+            model.lexicon.by_symbol[s][syllable,] for s, syllable in zip(spoken, heard, strict=True)
         )
         language = sequence_costs(text.ngrams, text.start_state, symbols).sum()
         assert lattice.costs[0] + extra == pytest.approx(language + pronunciations, abs=0.02)
@@ -132,9 +132,11 @@ def test_a_sentence_costs_what_the_text_model_says(hybrid):
 
 def test_a_syllable_that_never_ends_does_not_hold_up_the_pause(hybrid):
     model = hybrid.model
-    phones = np.concatenate(model.syllables(["你好"])).ravel()[:3]
+    phones = np.concatenate(model.lexicon.syllables(["你好"])).ravel()[:3]
     costs = np.full((100, 216), 100, np.float32)
     costs[range(3), phones] = costs[3:, 0] = 0
     rescorer = Rescorer(model.text.ngrams, model.corrections, Trie())
-    search = Search(model.graph, rescorer, model.tuning.pruning, model.acoustic.topology.onsets)
+    search = Search(
+        model.graph, rescorer, model.tuning.search.pruning, model.acoustic.topology.onsets
+    )
     assert search.advance(costs, pause=30) == 32

@@ -55,7 +55,7 @@ def test_every_sound_of_the_dictionary_has_a_mandarin_one():
 def test_a_listed_word_needs_no_pinyin(hybrid, ideal_costs, pinyin, expected):
     model = hybrid.model
     listener = Dictation(
-        model, model.tuning.pruning, compile_hotwords(model, WORDS), alternatives=0
+        model, model.tuning.search.pruning, compile_hotwords(model, WORDS), alternatives=0
     )
     listener.search.advance(ideal_costs(pinyin, 9))
     assert listener.conclude(0, is_pause=True).text == expected

@@ -128,7 +128,7 @@ def test_a_users_text_model_keeps_every_pass(small_joint, samples, tmp_path):
     (tmp_path / "text").symlink_to(storage.BUNDLED / "text")
     assemble(tmp_path, acoustic_from=small_joint.model.folder)
     own = asrhmm.Recognizer(tmp_path)
-    assert own.model.tuning.joint == small_joint.model.tuning.joint
+    assert own.model.tuning.search.joint == small_joint.model.tuning.search.joint
     assert own.model.partial.sources == small_joint.model.partial.sources != own.model.sources
     assert own.transcribe(samples / "movie.wav").text == "我喜欢看电影。"
 

@@ -217,7 +217,7 @@ def test_english_speech_gets_a_notice(hybrid, shared):
 
 def test_a_lone_token_never_waits_for_good_before_a_costly_character(hybrid, ideal_costs):
     model = hybrid.model
-    listener = Dictation(model, model.tuning.pruning, Hotwords(), alternatives=0)
+    listener = Dictation(model, model.tuning.search.pruning, Hotwords(), alternatives=0)
     listener.search.advance(ideal_costs("qu4 gong1 yuan2 san4 bu4 ba5", 30))
     listener.conclude(0, is_pause=False)
     listener.search.advance(ideal_costs("jin1 tian1 tian1 qi4 hen3 hao3", 30))
@@ -230,7 +230,7 @@ def test_a_lone_token_never_waits_for_good_before_a_costly_character(hybrid, ide
 def test_a_lone_word_or_a_grammars_phrase_need_not_be_clear(hybrid, movie, grammar, kept):
     pytest.importorskip("pynini")
     strict = copy(hybrid)
-    tuning = replace(hybrid.model.tuning, least_clarity=18.5, causal_grammars=False)
+    tuning = hybrid.model.tuning.changed(least_clarity=18.5, causal_grammars=False)
     strict.model = replace(hybrid.model, tuning=tuning)
     heard = [
         strict.transcribe(x, 16000, grammar=grammar, verbatim=True)

@@ -81,10 +81,10 @@ def kaldi(data: Path) -> Iterator[Row]:
     yield "Graph", "Beam", "Same best paths", "Kaldi, µs a frame", "asrhmm, µs a frame", "Ratio"
     for name in MODELS:
         model = recognizer(name).model
-        beam, scorer, matrices = model.tuning.pruning.beam, Scorer(model, NO_PROFILE), []
+        beam, scorer, matrices = model.tuning.search.pruning.beam, Scorer(model, NO_PROFILE), []
         for clip in clips(data, SETS[0])[::2]:
             transform = model.acoustic.transform.stream(final=True)
-            mfcc = FrontEnd(pitch=model.tuning.uses_pitch).accept(clip.samples)
+            mfcc = FrontEnd(pitch=model.tuning.transform.uses_pitch).accept(clip.samples)
             matrices.append(
                 scorer.costs(np.concatenate([transform.accept(mfcc), transform.finish()]))
             )

@@ -35,7 +35,7 @@ def grammars(data: Path) -> Iterator[Row]:
     phrases = [
         line[:-1]
         for line in lines
-        if all(recognizer("hybrid").model.syllables([c])[0].size for c in line[:-1])
+        if all(recognizer("hybrid").model.lexicon.syllables([c])[0].size for c in line[:-1])
         and 4 < len(line) < 14
     ]
     yield (

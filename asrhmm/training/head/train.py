@@ -106,7 +106,7 @@ def train(
     with revising(output) as draft:
         copy_acoustic_model(start, draft)
         tuning = Tuning.load(draft / "tuning")
-        replace(tuning, causal_grammars=False).save(draft / "tuning")  # the head is what was taught
+        tuning.changed(causal_grammars=False).save(draft / "tuning")  # the head is what was taught
         export(head, draft / "transform", encoder.window_frames)
         complete(draft)
 
