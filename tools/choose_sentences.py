@@ -19,8 +19,9 @@ from itertools import islice, pairwise
 from math import log
 from pathlib import Path
 
-import opencc
 from pypinyin import Style, lazy_pinyin
+
+from asrhmm.text.normalize.scripts import to_simplified
 
 SOURCES = ("tatoeba", "dialogues", "home-commands")
 SENTENCE = re.compile(r"[一-鿿][一-鿿，]{1,17}[。？！]")
@@ -44,11 +45,13 @@ def read_candidates(data: Path, dice: random.Random) -> list[str]:
     held_out = {bare(line) for line in held_out}
     pieces = {line[i : i + 5] for line in held_out for i in range(max(len(line) - 4, 1))}
     unwanted = re.compile("|".join([*STOCK_NAMES, *(piece for piece in pieces if len(piece) > 3)]))
-    simplify, sentences = opencc.OpenCC("t2s").convert, set()
+    sentences = set()
     for source in SOURCES:
         with lzma.open(data / f"text/raw/open/{source}.txt.xz", "rt", encoding="utf-8") as file:
             for line in file:
-                for sentence in re.findall(r"[^。？！]+[。？！]", simplify(line.strip()) + "。"):
+                for sentence in re.findall(
+                    r"[^。？！]+[。？！]", to_simplified(line.strip()) + "。"
+                ):
                     words = bare(sentence)
                     if words not in held_out and not unwanted.search(words):
                         sentences.add(sentence.replace("甚么", "什么"))

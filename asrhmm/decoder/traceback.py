@@ -4,13 +4,13 @@ Link 0 is the root. A link's rivals reached the same state and history in the sa
 cost, so any path may take one of them in its place. Whatever they follow comes before the link.
 """
 
-import heapq
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
-from asrhmm.compiled import kernel
+from asrhmm.compiled import compiled, kernel
+from asrhmm.hmm.lattice import Lattice, choice_posteriors, ranked_paths
 
 NONE = -1
 LINK = np.dtype(
@@ -57,31 +57,20 @@ class Traceback:
     def best_path(self) -> np.ndarray:
         return path_to(self.links, self.ends[0])
 
+    def lattice(self, scale: float = 1.0) -> Lattice:
+        """The paths, at `scale` times their costs above the best. The choices number the links.
+
+        Each path's last arc stands for no link, and has the choice 0.
+        """
+        return _lattice(self.links, self.ends, self.costs - self.costs[0], scale)
+
     def posteriors(self, scale: float) -> np.ndarray:
         """Each link's share of all paths, with costs multiplied by `scale`."""
-        weights = np.exp(-scale * (self.costs - self.costs[0]))
-        forward, backward, posteriors = np.zeros((3, len(self.links)))
-        np.add.at(backward, self.ends, weights)
-        _forward_backward(self.links, scale, forward, backward, posteriors)
-        return posteriors / backward[0]
+        return choice_posteriors(self.lattice(scale), len(self.links))
 
     def paths(self) -> Iterator[tuple[float, np.ndarray]]:
         """Every path with its cost above the best, cheapest first."""
-        _, previous, rival, cost, *_ = zip(*self.links.tolist(), strict=True)
-        extras = (self.costs - self.costs[0]).tolist()
-        queue: list[tuple[float, int, tuple[int, ...]]] = [
-            (extra, end, ()) for extra, end in zip(extras, self.ends.tolist(), strict=True)
-        ]
-        while queue:
-            extra, head, suffix = heapq.heappop(queue)
-            while head > 0:
-                other = rival[head]
-                while other != NONE:
-                    detour = extra + cost[other] - cost[head]
-                    heapq.heappush(queue, (detour, previous[other], (other, *suffix)))
-                    other = rival[other]
-                head, suffix = previous[head], (head, *suffix)
-            yield extra, self.links[list(suffix)]
+        return ((extra, self.links[path[:-1]]) for extra, path in ranked_paths(self.lattice()))
 
 
 @kernel
@@ -93,22 +82,23 @@ def _mark(links: np.ndarray, alive: np.ndarray) -> None:
             index = links[index].rival
 
 
-@kernel
-def _forward_backward(
-    links: np.ndarray, scale: float, forward: np.ndarray, backward: np.ndarray, joint: np.ndarray
-) -> None:
-    forward[0] = 1
+@compiled
+def _lattice(links: np.ndarray, ends: np.ndarray, extras: np.ndarray, scale: float) -> Lattice:
+    """A node for each link, which the link and each of its rivals enter."""
+    count = len(ends)
+    for head in range(1, len(links)):
+        index = head
+        while index != NONE:
+            count, index = count + 1, links[index].rival
+    arcs, costs, arc = np.zeros((3, count), np.int32), np.empty(count, np.float32), 0
     for head in range(1, len(links)):
         index = head
         while index != NONE:
             link = links[index]
-            forward[head] += forward[link.previous] * np.exp(scale * (links[head].cost - link.cost))
-            index = link.rival
-    for head in range(len(links) - 1, 0, -1):
-        index = head if backward[head] else NONE
-        while index != NONE:
-            link = links[index]
-            weight = backward[head] * np.exp(scale * (links[head].cost - link.cost))
-            backward[link.previous] += weight
-            joint[index] += forward[link.previous] * weight
-            index = link.rival
+            arcs[0, arc], arcs[1, arc], arcs[2, arc] = link.previous, head, index
+            costs[arc] = scale * (link.cost - links[head].cost)
+            arc, index = arc + 1, link.rival
+    for end in range(len(ends)):
+        arcs[0, arc + end], arcs[1, arc + end] = ends[end], len(links)
+        costs[arc + end] = scale * extras[end]
+    return Lattice(arcs[0], arcs[1], arcs[2], costs)

@@ -11,13 +11,12 @@ import warnings
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import astuple, dataclass
-from functools import cache
 
 import cn2an
-from opencc import OpenCC
 from rapidfuzz.distance import Levenshtein
 
 from asrhmm.recognize.results import Numeral, Transcript
+from asrhmm.text.normalize.scripts import to_simplified
 
 
 @dataclass(frozen=True)
@@ -57,7 +56,7 @@ def normalise(text: str) -> str:
 
 def tokens(text: str) -> list[str]:
     """The same, with each English word as one item."""
-    text = _simplifier().convert(unicodedata.normalize("NFKC", text))
+    text = to_simplified(unicodedata.normalize("NFKC", text))
     if any(map(str.isdigit, text)):
         with warnings.catch_warnings(action="ignore"):  # about numbers too long to read as one
             text = cn2an.transform(text, "an2cn")
@@ -86,8 +85,3 @@ def score(references: Iterable[str], hypotheses: Iterable[str]) -> ErrorCounts:
     """Pooled counts over pairs of texts."""
     pairs = zip(references, hypotheses, strict=True)
     return sum((count_errors(*pair) for pair in pairs), ErrorCounts())
-
-
-@cache
-def _simplifier() -> OpenCC:
-    return OpenCC("t2s")

@@ -2,13 +2,11 @@
 
 import re
 import unicodedata
-from functools import cache
 from itertools import islice, product
-
-import opencc
 
 from asrhmm.phonetics import english
 from asrhmm.phonetics.syllabary import as_character
+from asrhmm.text.normalize.scripts import to_simplified
 from asrhmm.text.normalize.spoken import HAN, spell_digits, spell_numerals, spoken_form
 
 _PLAIN = re.compile(f"[{HAN.replace('〇', '')}A-Z]+")
@@ -58,7 +56,7 @@ def _sounded(word: str) -> list[str]:
 
 
 def _spelled(word: str) -> list[str]:
-    word = _simplifier().convert(word)
+    word = to_simplified(word)
     if _PLAIN.fullmatch(word):
         return [word]
     for character in spell_numerals(word):
@@ -76,8 +74,3 @@ def _spelled(word: str) -> list[str]:
 
 def _bare(word: str) -> str:
     return "".join(filter(str.isalpha, spoken_form(word))).upper()
-
-
-@cache
-def _simplifier() -> opencc.OpenCC:
-    return opencc.OpenCC("t2s")

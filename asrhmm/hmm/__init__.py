@@ -1,7 +1,8 @@
 """Hidden Markov model maths, free of speech and text.
 
-`HMM` is the textbook model. `trellis` has its algorithms for any emission scores, and `lattice`
-has them for the higher-order models of `ngram`.
+`HMM` is the textbook model. `lattice` has the one lattice type, with best path, n-best and
+posteriors, for any model. `trellis` (dense) and `sparse` are for first-order models with the same
+transitions at every step, where writing out a lattice's arcs would cost too much.
 """
 
 from importlib import import_module

@@ -1,28 +1,45 @@
-"""Higher-order HMMs: the paths that an n-gram automaton allows through a row of choices.
+"""The one lattice type, with best path, n-best and posteriors, and three ways to make one.
 
-Each step offers a few candidate symbols, each with a cost of its own. `expand` unrolls the
-automaton over the steps, merging paths that have the same future; Viterbi, forward-backward and
-n-best then run on the resulting lattice, which may equally come from elsewhere.
+A lattice is an acyclic graph whose arcs have costs, which are negative natural logs. The decoder's
+hypotheses, segmentations, tags, punctuation and numerals are all lattices.
+
+>>> paths = from_arcs([(0, 1, 0, 0.5), (0, 1, 1, 2.0), (1, 2, 2, 0.0)])
+>>> best_path(paths).tolist(), list(ranked_paths(paths))
+([0, 2], [(0.5, [0, 2]), (2.0, [1, 2])])
+>>> choice_posteriors(paths, 3).round(2).tolist()
+[0.82, 0.18, 1.0]
 """
 
 import heapq
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
 
-from asrhmm.compiled import compiled
+from asrhmm.compiled import compiled, spliced
 from asrhmm.lm.ngram import Ngrams, advance
+
+SKIP = 0xFFFF  # a candidate for `expand` that leaves its step empty
 
 
 class Lattice(NamedTuple):
-    """Arcs in the order of their steps. Paths start at node 0 and end at the last node."""
+    """Arcs in topological order: all that enter a node come before any that leaves it.
+
+    Paths start at node 0 and end at the highest node, which the last arc enters.
+    """
 
     sources: np.ndarray  # int32
     targets: np.ndarray  # int32
-    choices: np.ndarray  # int32: the candidate that each arc takes
+    choices: np.ndarray  # int32: what each arc stands for, as the lattice's maker numbers it
     costs: np.ndarray  # float32
+
+
+def from_arcs(arcs: Iterable[tuple[int, int, int, float]]) -> Lattice:
+    """The lattice of (source, target, choice, cost) rows, which are in topological order."""
+    sources, targets, choices, costs = zip(*arcs, strict=True)
+    whole = np.array([sources, targets, choices], np.int32)
+    return Lattice(whole[0], whole[1], whole[2], np.array(costs, np.float32))
 
 
 def expand(
@@ -35,10 +52,13 @@ def expand(
     *,
     beam: float = np.inf,
 ) -> Lattice:
-    """The lattice of the candidates symbols[first[t]:first[t + 1]] at each step t.
+    """The paths that an n-gram model allows through a row of candidate symbols.
 
-    Paths start after the symbol `boundary`, which the last step must offer alone. A symbol's kind
-    is its remainder by len(follows), and follows[a, b] says whether kind b may come after kind a.
+    Step t offers symbols[first[t]:first[t + 1]], each at its own cost besides the model's; the
+    choices are indices into `symbols`. Paths that have the same future merge, and those more than
+    `beam` behind the best are dropped. They start after the symbol `boundary`, which the last
+    step must offer alone. A symbol's kind is its remainder by len(follows), and follows[a, b]
+    says whether kind b may come after kind a.
     """
     capacity = 8 * len(symbols)
     while True:
@@ -78,7 +98,9 @@ def _expand(
                     continue
                 if arcs == capacity:
                     return -1
-                cost, state = advance(ngrams, states[source], symbol)
+                cost, state = np.float32(0), states[source]
+                if symbol != SKIP:
+                    cost, state = advance(ngrams, state, symbol)
                 cost += costs[choice]
                 if best[source] + cost > next_limits[kind]:
                     continue
@@ -116,23 +138,35 @@ def from_trellis(start: np.ndarray, transitions: np.ndarray, emissions: np.ndarr
 
 
 @compiled
-def _remaining_costs(lattice: Lattice, sum_paths: bool) -> np.ndarray:
+def arrival_costs(lattice: Lattice, sum_paths: bool) -> np.ndarray:
+    """The cost from the start to each node: of all paths together, or of the best."""
+    return _sweep(lattice.sources, lattice.targets, lattice.costs, 1, sum_paths)
+
+
+@compiled
+def remaining_costs(lattice: Lattice, sum_paths: bool) -> np.ndarray:
     """The cost from each node to the end: of all paths together, or of the best."""
-    remaining = np.full(lattice.targets[-1] + 1, np.inf)
-    remaining[-1] = 0
-    for arc in range(len(lattice.costs) - 1, -1, -1):
-        source, cost = lattice.sources[arc], lattice.costs[arc] + remaining[lattice.targets[arc]]
-        if sum_paths:
-            remaining[source] = -np.logaddexp(-remaining[source], -cost)
-        else:
-            remaining[source] = min(remaining[source], cost)
-    return remaining
+    return _sweep(lattice.targets, lattice.sources, lattice.costs, -1, sum_paths)
+
+
+@spliced
+def _sweep(
+    origins: np.ndarray, ends: np.ndarray, costs: np.ndarray, direction: int, sum_paths: bool
+) -> np.ndarray:
+    totals = np.full(max(origins[-1], ends[-1]) + 1, np.inf)
+    arc = 0 if direction > 0 else len(costs) - 1
+    totals[origins[arc]] = 0
+    for _ in range(len(costs)):
+        end, cost = ends[arc], costs[arc] + totals[origins[arc]]
+        totals[end] = -np.logaddexp(-totals[end], -cost) if sum_paths else min(totals[end], cost)
+        arc += direction
+    return totals
 
 
 @compiled
 def best_path(lattice: Lattice) -> np.ndarray:
-    """The choices along the cheapest path."""
-    remaining = _remaining_costs(lattice, False)
+    """The choices along the cheapest path (Viterbi). There must be a path."""
+    remaining = remaining_costs(lattice, False)
     path = np.empty(len(remaining), np.int32)
     node = length = 0
     for arc in range(len(lattice.costs)):
@@ -147,27 +181,20 @@ def best_path(lattice: Lattice) -> np.ndarray:
 
 
 def total_cost(lattice: Lattice) -> float:
-    """-ln of the summed probability of all paths."""
-    return float(_remaining_costs(lattice, True)[0])
+    """-ln of the summed probability of all paths (the forward algorithm)."""
+    return float(remaining_costs(lattice, True)[0])
 
 
 def choice_posteriors(lattice: Lattice, choice_count: int) -> np.ndarray:
-    """The probability that a path takes each candidate."""
-    last = int(lattice.targets[-1])
-    mirrored = Lattice(
-        last - lattice.targets[::-1],
-        last - lattice.sources[::-1],
-        lattice.choices,
-        lattice.costs[::-1].copy(),
-    )
-    before, after = _remaining_costs(mirrored, True)[::-1], _remaining_costs(lattice, True)
+    """How often a path is expected to take each choice, from 0 up (forward-backward)."""
+    before, after = arrival_costs(lattice, True), remaining_costs(lattice, True)
     through = before[lattice.sources] + lattice.costs + after[lattice.targets]
     return np.bincount(lattice.choices, np.exp(after[0] - through), choice_count)
 
 
 def ranked_paths(lattice: Lattice) -> Iterator[tuple[float, list[int]]]:
     """Every path's cost and choices, cheapest first. Each takes time linear in the lattice."""
-    remaining = _remaining_costs(lattice, False)
+    remaining = remaining_costs(lattice, False)
     live = np.isfinite(remaining[lattice.targets])
     sources, targets, choices, costs = (column[live] for column in lattice)
     detours = costs + remaining[targets] - remaining[sources]

@@ -1,13 +1,12 @@
 """What a transcript sounds like, for training."""
 
 import re
-from functools import cache
 
-import opencc
 from pypinyin import Style, lazy_pinyin
 
 from asrhmm.errors import InputError
 from asrhmm.phonetics.phones import LETTER_NAMES, split_syllable
+from asrhmm.text.normalize.scripts import to_simplified
 from asrhmm.text.normalize.spoken import MARKS, spell_numerals, spoken_form
 
 _LONGEST_ACRONYM = 5
@@ -18,7 +17,7 @@ def syllables(text: str) -> list[str]:
 
     Numerals are spelled out and capitals are read by name. Foreign words are not guessed at.
     """
-    spoken = _simplifier().convert(spoken_form(text))
+    spoken = to_simplified(spoken_form(text))
     foreign = [c for c in spell_numerals(text) if c.isalpha() and c not in spoken_form(c)]
     foreign += re.findall(rf"[A-Za-z]{{{_LONGEST_ACRONYM + 1},}}|[A-Za-z]+[a-z]+", spoken)
     if foreign:
@@ -37,9 +36,3 @@ def syllables(text: str) -> list[str]:
     if not pronunciations:
         raise InputError(f"nothing to pronounce in {text!r}")
     return pronunciations
-
-
-@cache
-def _simplifier() -> opencc.OpenCC:
-    """pypinyin tells a character's pronunciations apart only in simplified words."""
-    return opencc.OpenCC("t2s")

@@ -12,12 +12,12 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import opencc
 
 from asrhmm.hmm import trellis
 from asrhmm.text import hashing
 from asrhmm.text.alphabet import code_points, from_code_points
 from asrhmm.text.normalize.forms import FOLDER, Forms, load_forms
+from asrhmm.text.normalize.scripts import to_traditional
 from asrhmm.text.tag.labeller import NOTHING, SHAPE, Labeller
 from asrhmm.text.tag.tagger import SPACE_TAG
 
@@ -76,7 +76,7 @@ def by_dictionary(codes: np.ndarray, ends: np.ndarray | None = None) -> np.ndarr
     plain = np.where(is_han, codes, _SPACE)
     if ends is not None:
         plain = np.insert(plain, np.flatnonzero(ends) + 1, _NEWLINE)
-    converted = code_points(_opencc().convert(from_code_points(plain)))
+    converted = code_points(to_traditional(from_code_points(plain)))
     return np.where(is_han, converted[plain != _NEWLINE], codes)
 
 
@@ -129,8 +129,3 @@ def _around(values: np.ndarray, at: np.ndarray, reach: int) -> np.ndarray:
 
 def _combined(columns: Sequence[np.ndarray]) -> np.ndarray:
     return reduce(lambda a, b: a * _PRIME + b, (column.astype(np.uint64) for column in columns))
-
-
-@cache
-def _opencc() -> opencc.OpenCC:
-    return opencc.OpenCC("s2tw")

@@ -2,14 +2,15 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import NamedTuple
 
 import numpy as np
-from opencc import OpenCC
 
 from asrhmm.text.alphabet import code_points
 from asrhmm.text.analyzer import TextAnalyzer
 from asrhmm.text.normalize.forms import Forms
+from asrhmm.text.normalize.scripts import to_simplified
 from asrhmm.text.normalize.traditional import (
     CHARACTER,
     SHARED_COLUMNS,
@@ -39,7 +40,7 @@ class Pair(NamedTuple):
 
 def paired(lines: Sequence[str]) -> list[Pair]:
     """Each traditional line with its simplified form. That direction is all but unambiguous."""
-    simplify = OpenCC("tw2s").convert
+    simplify = partial(to_simplified, taiwan=True)
     pairs = (Pair(simplify(line), line) for line in lines)
     return [pair for pair in pairs if len(pair.simplified) == len(pair.traditional)]
 

@@ -8,7 +8,6 @@ from collections.abc import Iterable, Mapping
 from functools import cache
 
 import numpy as np
-from opencc import OpenCC
 from pypinyin import Style, lazy_pinyin
 from pypinyin.contrib.tone_convert import to_tone3
 from pypinyin.pinyin_dict import pinyin_dict
@@ -26,6 +25,7 @@ from asrhmm.text.alphabet import (
     code_points,
 )
 from asrhmm.text.bmes import BmesTags
+from asrhmm.text.normalize.scripts import to_simplified
 from asrhmm.text.normalize.spoken import HAN, MARKS
 from asrhmm.text.segment import constraints
 from asrhmm.training.text.polyphones import BY_TAG
@@ -70,7 +70,7 @@ def build_alphabet(texts: Iterable[str]) -> Alphabet:
     """The 8,105 standard characters, GB 2312's, and any others that `texts` use repeatedly."""
     standard = set(map(chr, ktghz2013.pinyin_dict))
     han = _HAN.findall("".join(map(chr, _ASSIGNED)))
-    simplified = OpenCC("t2s").convert("\n".join(han)).split("\n")
+    simplified = to_simplified("\n".join(han)).split("\n")
     folds = {old: new for old, new in zip(han, simplified, strict=True) if old not in standard}
     folds |= _LOOKALIKES
     counts = np.zeros(CODE_POINTS, np.int64)
