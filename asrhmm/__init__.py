@@ -13,7 +13,7 @@ runtime.stay_offline()
 
 _HOMES = {
     "AsrhmmError": "asrhmm.errors",
-    "Alignment": "asrhmm.alignment.aligner",
+    "Alignment": "asrhmm.alignment.results",
     "Recognizer": "asrhmm.recognize.recognizer",
     "Result": "asrhmm.recognize.results",
     "Spotter": "asrhmm.recognize.spotting",

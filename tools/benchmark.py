@@ -19,6 +19,7 @@ from asrhmm.runtime import ONE_THREAD
 TABLES = {
     "accuracy": ("error_rates", "wide_beam", "no_speech", "punctuation", "confidence"),
     "steering": ("grammars", "hotwords", "spotting", "adaptation"),
+    "alignment": ("alignment", "pronunciation"),
     "interfaces": ("interfaces", "first_run"),
     "batch": ("batch",),
     "live": ("live", "long_inputs"),

@@ -1,223 +1,224 @@
-"""Aligning a text of any length to its recording, and finding where they disagree.
+"""Aligning a text of any length to its recording: from frames and syllables to times and words."""
 
-The recording is recognised first. Runs of syllables that both texts share are anchors. Between two
-anchors, the text is wrong if it sounds much worse than what was heard. All else is force-aligned a
-few dozen characters at a time, so time and memory grow only with the length.
-"""
-
-import math
-from collections.abc import Iterator
-from dataclasses import dataclass
-from itertools import pairwise
-from typing import NamedTuple
+import os
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby, pairwise
 
 import numpy as np
-from rapidfuzz.distance import LCSseq
+from scipy.special import expit
 
-from asrhmm.alignment.forced import Forced, force
+from asrhmm.alignment.disagreements import differences
+from asrhmm.alignment.forced import Forced, Placed, force
+from asrhmm.alignment.pronunciation import PASS_MARK
 from asrhmm.alignment.recording import Recording, record
+from asrhmm.alignment.results import (
+    AlignedTranscript,
+    AlignedWord,
+    Alignment,
+    Character,
+    Disagreement,
+    Sentence,
+)
 from asrhmm.alignment.script import Script, read_aloud
-from asrhmm.phonetics.phones import PHONES
+from asrhmm.alignment.subtitles import Subtitles, read_subtitles
+from asrhmm.phonetics.phones import split_syllable
 from asrhmm.recognize.model import Model
 from asrhmm.recognize.recognizer import Audio, Recognizer
-from asrhmm.recognize.results import Transcript, Word, result
+from asrhmm.recognize.results import Word
+from asrhmm.text.user_words import Words
 
-_ANCHOR = 3  # syllables in a row
-_MARGIN = 2  # characters aligned on each side of a piece, and thrown away
-_PIECE = 24
-_SLACK = 0.6  # seconds around recognised speech in which unrecognised speech may lie
-
-
-@dataclass(frozen=True)
-class Disagreement:
-    """Between `start` and `end`, the text has `text` and the audio has `heard`."""
-
-    start: float
-    end: float
-    text: str
-    heard: str
-
-
-@dataclass(frozen=True)
-class Alignment:
-    """Words that were not found have confidence 0, and share the time where they should be."""
-
-    transcript: Transcript  # the text as written, a sentence a segment
-    characters: tuple[Word, ...]  # as spoken
-    phones: tuple[Word, ...]  # empty with a hybrid model
-    disagreements: tuple[Disagreement, ...]
-
-
-class _Point(NamedTuple):
-    """A place between characters, in the text and in what was heard."""
-
-    text: int
-    heard: int
+_LEAST_CONFIDENCE = 0.001  # of a word that has a time, since 0 means that it was not spoken
+_FOREIGN_EXCESS, _FOREIGN_SOFTNESS = 20.0, 5.0  # nats a syllable at which confidence is a half
+_OPENERS = re.compile(r"[“‘「『（(《〈【\[]{1,8}$")
+_SENTENCE_END = re.compile(r"(?:[。？！?!]|\.(?=\s))[。？！?!…”’」』）)\"'\s]*")
+_NOTE = re.compile(r"（[^（）]*）|\([^()]*\)|\[[^\[\]]*\]|【[^【】]*】")
 
 
 def align(
-    recognizer: Recognizer, audio: Audio, text: str, sample_rate: int | None = None
+    recognizer: Recognizer,
+    audio: Audio,
+    text: str,
+    sample_rate: int | None = None,
+    *,
+    words: Words | None = None,
+    progress: Callable[[float], object] = lambda seconds: None,
 ) -> Alignment:
-    """Times for the words and characters of `text` in a file, or in samples at `sample_rate`."""
-    script = read_aloud(recognizer.model, text)
-    return align_script(recognizer.model, record(recognizer, audio, sample_rate), script)
+    """Find when each word of a text is said, how well, and where text and audio disagree.
+
+    Args:
+        recognizer: Its model hears the audio.
+        audio: A file, or mono samples at `sample_rate`.
+        text: Plain text, or the contents of an SRT, WebVTT, ASS or LRC file.
+        words: Names and terms, perhaps with their pinyin: a file, or its lines.
+        progress: Is called with the seconds of audio heard so far.
+
+    >>> alignment = align(Recognizer(), "audio_samples/hello.wav", "你好，世界！")
+    >>> [word.text for word in alignment.transcript.words]
+    ['你好', '世界']
+    """
+    if words is not None and not isinstance(words, str | os.PathLike):
+        words = list(words)  # it is read more than once
+    subtitles = read_subtitles(text)
+    if subtitles:
+        script = read_aloud(recognizer.model, subtitles.text, words, subtitles.translations)
+    else:
+        script = read_aloud(recognizer.model, text, words)
+    recording = record(recognizer, audio, sample_rate, words, progress)
+    return align_script(recognizer.model, recording, script, subtitles)
 
 
-def align_script(model: Model, recording: Recording, script: Script) -> Alignment:
-    return _Aligner(model, recording, script).run()
-
-
-class _Aligner:
-    def __init__(self, model: Model, recording: Recording, script: Script) -> None:
-        self._model, self._features, self._script = model, recording.features, script
-        self._duration, words = recording.heard.duration, recording.heard.words
-        self._heard = "".join(word.text for word in words)
-        self._heard_syllables = model.lexicon.syllables(word.text for word in words)
-        edges = (np.linspace(word.start, word.end, len(word.text) + 1) for word in words)
-        self._heard_times = np.array([pair for edge in edges for pair in pairwise(edge)]).reshape(
-            -1, 2
+def align_script(
+    model: Model, recording: Recording, script: Script, subtitles: Subtitles | None = None
+) -> Alignment:
+    """As `align`, for a recording that has been heard. `script` is the text of any `subtitles`."""
+    forced, heard = force(model, recording, script), recording.heard
+    clock = _Clock(model, heard.duration)
+    characters = _characters(forced, script, clock)
+    sentences = dict(_sentences(script, characters, subtitles))
+    if subtitles:
+        spoken = [_spoken_span(sentences.get(n)) for n in range(len(subtitles.cues))]
+        subtitles = subtitles.retimed(spoken, heard.duration)
+    disagreements = (
+        Disagreement(clock.start(start), clock.end(end) if said else clock.start(start), text, said)
+        for start, end, text, said in differences(
+            forced, script, model.tuning.search.grammar_tolerance
         )
-        self._is_near_speech = np.full(len(self._features), not words)
-        for word in words:
-            self._is_near_speech[
-                self._frame(word.start - _SLACK) : self._frame(word.end + _SLACK)
-            ] = True
+    )
+    return Alignment(
+        AlignedTranscript(tuple(sentences.values()), heard.duration, heard.warning, heard.notices),
+        tuple(character for own in characters.values() for character in own),
+        () if model.acoustic.topology.blank_inside_syllables else tuple(_phones(forced, clock)),
+        tuple(disagreements),
+        subtitles,
+    )
 
-        self._times = np.zeros((len(script.characters), 2))
-        self._found = np.zeros(len(script.characters))
-        self._phones: list[Word] = []
 
-    def run(self) -> Alignment:
-        disagreements, stretch = [], [_Point(0, 0)]
-        for first, last in self._anchors():
-            if not self._agrees(stretch[-1], first):
-                self._align(stretch)
-                disagreements.append(self._give_up(stretch[-1], first))
-                stretch = []
-            stretch += (
-                _Point(first.text + n, first.heard + n) for n in range(last.text - first.text + 1)
-            )
-        self._align(stretch)
+class _Clock:
+    """Frames as seconds. An encoder marks one instant of each phone, within its real extent."""
 
-        # Pieces were aligned apart, so their edges are put in order here.
-        starts = np.maximum.accumulate(self._times[:, 0].clip(0, self._duration))
-        ends = self._times[:, 1].clip(starts, np.append(starts[1:], self._duration))
-        columns = starts.round(3).tolist(), ends.round(3).tolist(), self._found.tolist()
-        characters = tuple(map(Word, self._script.characters, *columns))
-        transcript = Transcript(tuple(map(result, self._sentences(characters))), self._duration)
-        return Alignment(transcript, characters, _in_order(self._phones), tuple(disagreements))
+    def __init__(self, model: Model, duration: float) -> None:
+        facts, self.duration = model.tuning.transform, duration
+        self._frame, self._lead = facts.frame_seconds, facts.lead
+        self._tail = facts.tail if model.acoustic.topology.blank_inside_syllables else -facts.lead
 
-    def _anchors(self) -> Iterator[tuple[_Point, _Point]]:
-        """The two ends of each, and last an empty one at the end of both texts."""
-        written, heard = (
-            list(map(_toneless, part)) for part in (self._script.syllables, self._heard_syllables)
-        )
-        blocks = [list(block) for block in LCSseq.opcodes(written, heard).as_matching_blocks()]
-        blocks = [block for block in blocks if block[2] >= _ANCHOR or not block[2]]
-        for before, after in pairwise(blocks):
-            # A syllable that fits either side of a missing passage belongs before the longer pause.
-            text, at = before[0] + before[2], before[1] + before[2]
-            is_omission = after[2] > _ANCHOR and (text == after[0] or at == after[1])
-            if is_omission and written[text] == heard[at]:
-                edges = np.array([at, after[1]])
-                if self._pauses_before(edges + 1) > self._pauses_before(edges):
-                    before[2] += 1
-                    after[:] = after[0] + 1, after[1] + 1, after[2] - 1
-        for text, at, size in blocks:
-            yield _Point(text, at), _Point(text + size, at + size)
+    def start(self, frame: int) -> float:
+        return self._within_audio(frame * self._frame - self._lead)
 
-    def _pauses_before(self, characters: np.ndarray) -> float:
-        return (self._heard_times[characters, 0] - self._heard_times[characters - 1, 1]).sum()
+    def end(self, frame: int) -> float:
+        return self._within_audio(frame * self._frame + self._tail)
 
-    def _agrees(self, first: _Point, last: _Point) -> bool:
-        length = max(last.text - first.text, last.heard - first.heard)
-        if not length:
-            return True
-        wide_first, wide_last = _widened(first, last, _Point(0, 0), self._end)
-        frames = self._frames(wide_first, wide_last)
-        written = self._force(frames, wide_first, wide_last)
-        syllables = self._heard_syllables[wide_first.heard : wide_last.heard]
-        heard = force(self._model, self._features, frames, syllables)
-        if written is None or heard is None:
-            return written is not None
-        return written.cost - heard.cost <= self._model.tuning.search.grammar_tolerance * math.sqrt(
-            length
-        )
+    def _within_audio(self, seconds: float) -> float:
+        return min(max(round(float(seconds), 3), 0.0), self.duration)
 
-    def _align(self, stretch: list[_Point]) -> None:
-        """`stretch` holds every point at which a piece of agreeing text may be cut."""
-        cuts = stretch[:1]
-        for before, point, after in zip(stretch[:-4], stretch[2:], stretch[4:], strict=False):
-            is_inside_anchor = after == (before.text + 2 * _MARGIN, before.heard + 2 * _MARGIN)
-            if is_inside_anchor and point.text - cuts[-1].text >= _PIECE:
-                cuts.append(point)
-        for first, last in pairwise([*cuts, stretch[-1]]):
-            wide_first, wide_last = _widened(first, last, stretch[0], stretch[-1])
-            if forced := self._force(self._frames(wide_first, wide_last), wide_first, wide_last):
-                own = slice(first.text - wide_first.text, last.text - wide_first.text)
-                self._times[first.text : last.text] = forced.times[own]
-                self._found[first.text : last.text] = 1
-                self._phones += (phone for phones in forced.phones[own] for phone in phones)
-            else:
-                self._give_up(first, last)
 
-    def _give_up(self, first: _Point, last: _Point) -> Disagreement:
-        if last.heard > first.heard:
-            start, end = self._heard_times[first.heard, 0], self._heard_times[last.heard - 1, 1]
+def _characters(forced: Forced, script: Script, clock: _Clock) -> dict[int, list[Character]]:
+    """Those of each word, by its number and in order. An aside that was not spoken has none."""
+    groups: list[list[Placed]] = []
+    for each in forced.placed:
+        if each.syllable.text:
+            groups.append([])
+        groups[-1].append(each)
+    # At the very start of a recording, the lead can put several starts at zero.
+    starts = [clock.start(group[0].start) for group in groups]
+    for index in range(1, len(starts)):
+        starts[index] = min(max(starts[index], round(starts[index - 1] + 0.02, 3)), clock.duration)
+    spoken = defaultdict(list)
+    for group, (start, limit) in zip(groups, pairwise([*starts, clock.duration]), strict=True):
+        end = min(max(clock.end(group[-1].end), start), limit)
+        spoken[group[0].word].append(_character(group, start, end, forced.excess))
+    if not spoken and all(word.is_aside for word in script.words):
+        script = script._replace(words=[word._replace(is_aside=False) for word in script.words])
+
+    found: dict[int, list[Character]] = {}
+    for before, after in pairwise([-1, *spoken, len(script.words)]):
+        numbers = [n for n in range(before + 1, after) if not script.words[n].is_aside]
+        missing = [(n, s.text) for n in numbers for s in script.words[n].syllables if s.text]
+        if missing:
+            end = spoken[after][0].start if after in spoken else None
+            start = spoken[before][-1].end if before in spoken else end or 0.0
+            edges = np.linspace(start, start if end is None else end, len(missing) + 1).round(3)
+            for (number, text), span in zip(missing, pairwise(edges.tolist()), strict=True):
+                found.setdefault(number, []).append(Character(text, *span, 0.0))
+        if after in spoken:
+            found[after] = spoken[after]
+    return found
+
+
+def _character(group: list[Placed], start: float, end: float, excess: np.ndarray) -> Character:
+    syllable, grade = group[0].syllable, group[0].grade
+    if grade is None:
+        cost = excess[group[0].start : group[-1].end].sum() / len(group)
+        confidence = float(expit((_FOREIGN_EXCESS - cost) / _FOREIGN_SOFTNESS))
+        return Character(syllable.text, start, end, max(confidence, _LEAST_CONFIDENCE))
+    score = max(grade.score, _LEAST_CONFIDENCE)
+    return Character(
+        *(syllable.text, start, end, score),
+        score=score,
+        pinyin=syllable.pinyin.partition(" ")[0],
+        heard=grade.heard,
+        flagged=score < PASS_MARK,
+    )
+
+
+def _phones(forced: Forced, clock: _Clock) -> Iterator[Word]:
+    for each in forced.placed:
+        if not each.syllable.is_foreign:
+            initial, final = split_syllable(each.syllable.pinyin.partition(" ")[0])
+            yield Word(initial, clock.start(each.start), clock.end(each.initial_end))
+            yield Word(final, clock.start(each.final_start), clock.end(each.end))
+
+
+def _sentences(
+    script: Script, characters: dict[int, list[Character]], subtitles: Subtitles | None
+) -> Iterator[tuple[int, Sentence]]:
+    """Each with its number, which for subtitles is its cue's."""
+    text, written = script.text, [script.words[number] for number in characters]
+    cue_starts = np.array([span.start for span in subtitles.ranges] if subtitles else [0])
+    cues = (np.searchsorted(cue_starts, [word.start for word in written], "right") - 1).tolist()
+    edges, numbers = [0], [cues[0]]  # where each word's share of the text begins, and its sentence
+    for (before, after), cue in zip(pairwise(written), cues[1:], strict=True):
+        gap = text[before.end : after.start]
+        if subtitles:
+            edge = int(cue_starts[cue]) - before.end if cue > numbers[-1] else None
         else:
-            start = end = self._heard_times[first.heard - 1, 1] if first.heard else 0.0
-        edges = np.linspace(start, end, last.text - first.text + 1)
-        self._times[first.text : last.text] = np.column_stack([edges[:-1], edges[1:]])
-        texts = (
-            self._script.characters[first.text : last.text],
-            self._heard[first.heard : last.heard],
+            edge = _sentence_end(gap)
+        numbers.append(cue if subtitles else numbers[-1] + (edge is not None))
+        edges.append(before.end + (_opening(gap) if edge is None else edge))
+
+    words = []
+    for word, own, (first, last) in zip(
+        written, characters.values(), pairwise([*edges, len(text)]), strict=True
+    ):
+        opening = first + _opening(text[first : word.start])
+        confidence = sum(character.confidence for character in own) / len(own)
+        words.append(
+            AlignedWord(
+                *(text[opening : word.end], own[0].start, own[-1].end, confidence),
+                mark=text[word.end : last],
+                before=text[first:opening],
+            )
         )
-        return Disagreement(round(float(start), 3), round(float(end), 3), *texts)
-
-    @property
-    def _end(self) -> _Point:
-        return _Point(len(self._script.characters), len(self._heard))
-
-    def _force(self, frames: np.ndarray, first: _Point, last: _Point) -> Forced | None:
-        syllables = self._script.syllables[first.text : last.text]
-        return force(self._model, self._features, frames, syllables)
-
-    def _frames(self, first: _Point, last: _Point) -> np.ndarray:
-        """From the end of the character heard before to the start of the one after."""
-        times = self._heard_times
-        start = self._frame(times[first.heard - 1, 1]) if first.heard else 0
-        end = self._frame(times[last.heard, 0]) if last.heard < len(times) else None
-        return start + np.flatnonzero(self._is_near_speech[start:end])
-
-    def _frame(self, seconds: float) -> int:
-        return max(round(seconds / self._model.tuning.transform.frame_seconds), 0)
-
-    def _sentences(self, characters: tuple[Word, ...]) -> Iterator[tuple[Word, ...]]:
-        sentence: list[Word] = []
-        for token in self._script.tokens:
-            own = characters[token.start : token.end]
-            found = min(character.confidence for character in own)
-            sentence.append(Word(token.text, own[0].start, own[-1].end, found, token.mark))
-            if token.ends_sentence:
-                yield tuple(sentence)
-                sentence = []
+    for number, group in groupby(zip(numbers, words, strict=True), lambda pair: pair[0]):
+        own_words = tuple(word for _, word in group)
+        timed: Sequence[Word] = [word for word in own_words if word.confidence] or own_words
+        yield number, Sentence(own_words, True, timed[0].start, timed[-1].end)
 
 
-def _widened(first: _Point, last: _Point, low: _Point, high: _Point) -> tuple[_Point, _Point]:
-    before = min(_MARGIN, first.text - low.text, first.heard - low.heard)
-    after = min(_MARGIN, high.text - last.text, high.heard - last.heard)
-    return _Point(first.text - before, first.heard - before), _Point(
-        last.text + after, last.heard + after
-    )
+def _sentence_end(gap: str) -> int | None:
+    """Where a sentence ends between two words. A note after its last mark still belongs to it."""
+    if "\n" in gap:
+        return gap.rindex("\n") + 1
+    masked = _NOTE.sub(lambda note: " " * len(note[0]), gap)
+    return match.end() if (match := _SENTENCE_END.search(masked)) else None
 
 
-def _toneless(syllables: np.ndarray) -> str:
-    return " ".join(PHONES[initial] + PHONES[final][:-1] for initial, final in syllables.tolist())
+def _opening(gap: str) -> int:
+    """Where the quotes and brackets begin that open the word after `gap`."""
+    match = _OPENERS.search(gap, max(len(gap) - 8, 0))
+    return match.start() if match else len(gap)
 
 
-def _in_order(phones: list[Word]) -> tuple[Word, ...]:
-    ends = [min(phone.end, after.start) for phone, after in pairwise(phones)]
-    ends += [phone.end for phone in phones[-1:]]
-    return tuple(
-        Word(p.text, p.start, max(end, p.start)) for p, end in zip(phones, ends, strict=True)
-    )
+def _spoken_span(sentence: Sentence | None) -> tuple[float, float] | None:
+    return (sentence.start, sentence.end) if sentence and sentence.confidence else None

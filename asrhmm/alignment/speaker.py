@@ -10,6 +10,7 @@ from asrhmm.alignment.aligner import align_script
 from asrhmm.alignment.recording import record
 from asrhmm.alignment.script import read_aloud
 from asrhmm.errors import InputError
+from asrhmm.phonetics.phones import syllable_phones
 from asrhmm.recognize.recognizer import Audio, Recognizer
 
 MOST_SECONDS = 600  # a profile this small gains nothing from more
@@ -58,8 +59,15 @@ def adapt(
 ) -> float:
     """Write `profile` from pairs of audio and transcript, and return the seconds of speech used.
 
-    Without a transcript, what the recogniser hears is taken for one. An InputError names the clip
-    that cannot be used.
+    Args:
+        recognizer: The profile serves its model alone.
+        clips: Files, or mono samples at `sample_rate`, each with its text. Where that is None,
+            what the recogniser hears is taken for it. An InputError names a clip that is unusable.
+        profile: The folder to write, which `transcribe` then takes as `profile`.
+
+    >>> clips = [("audio_samples/weather.wav", None), ("audio_samples/date.wav", None)]
+    >>> adapt(Recognizer(), clips, "my-voice") > 5
+    True
     """
     adaptation = Adaptation(recognizer)
     for number, (audio, text) in enumerate(clips, 1):
@@ -82,15 +90,21 @@ def blame(clip: object, error: InputError) -> str:
 def _examples(
     recognizer: Recognizer, audio: Audio, text: str | None, sample_rate: int | None
 ) -> Iterator[AdaptationExample]:
-    """Sentences that the audio bears out."""
+    """Sentences in Chinese alone that the audio bears out."""
     model, recording = recognizer.model, record(recognizer, audio, sample_rate)
-    transcript = recording.heard
-    if text:
-        transcript = align_script(model, recording, read_aloud(model, text)).transcript
-    for sentence in transcript.segments:
-        is_found = sentence.confidence > (0.5 if text else 0)
-        if is_found and 0 < sentence.end - sentence.start <= _LONGEST_EXAMPLE:
+    text = text or "\n".join(segment.text for segment in recording.heard.segments)
+    if not text:
+        return
+    alignment = align_script(model, recording, read_aloud(model, text))
+    starts = [character.start for character in alignment.characters]
+    doubts = [(place.start + place.end) / 2 for place in alignment.disagreements]
+    for sentence in alignment.transcript.segments:
+        span = [sentence.start, sentence.end]
+        characters = alignment.characters[slice(*np.searchsorted(starts, span))]
+        is_usable = all(c.pinyin for c in characters) and not np.ptp(np.searchsorted(doubts, span))
+        if characters and is_usable and sentence.end - sentence.start <= _LONGEST_EXAMPLE:
             seconds = np.array([max(sentence.start - _PADDING, 0), sentence.end + _PADDING])
             start, end = (seconds / model.tuning.transform.frame_seconds).astype(int)
-            syllables = np.concatenate(read_aloud(model, sentence.text).syllables)
+            said = (c.pinyin if c.flagged else c.heard for c in characters)
+            syllables = np.array([*map(syllable_phones, said)])
             yield AdaptationExample(recording.features[start:end].astype(np.float32), syllables)

@@ -1,1 +1,1 @@
-"""Transcribing many files: finding them, sharing them among workers, and keeping the results."""
+"""Work on many files: finding them, sharing them among workers, and keeping the results."""

@@ -26,14 +26,14 @@ from asrhmm.storage import BUNDLED_NAMES
 
 LEDGER = ".asrhmm-ledger"
 LOCK = ".asrhmm-lock"
-_DRAFT = ".asrhmm-draft"  # one name will do under the lock, so that kills leave no litter
+_DRAFT = ".asrhmm-draft"  # written under the lock; one name, so killed runs leave only one
 
 
 @dataclass(frozen=True)
 class _Entry:
     output: str  # relative to the folder, as `source` is, so that the two can move together
     source: str
-    recipe: str  # changes with the recording and with the options
+    recipe: str  # changes with the recording, any text to align, and the options
     checksum: int = 0  # of the output as written, to tell when someone has edited it
     warning: str | None = None  # how the recording is damaged
 
@@ -42,7 +42,7 @@ class _Entry:
 class _Plan:
     source: str
     recipe: str
-    doomed: str  # the stamp that the earlier output had when it was decided to redo it
+    replaceable: str  # the earlier output's size and date when this run chose to redo it
 
 
 class OutputFolder:
@@ -70,12 +70,14 @@ class OutputFolder:
         self.damaged: list[tuple[Input, str]] = []
         self._plans: list[_Plan] = []
         for source, item in unique.items():
-            recipe = _stamp(Path(item.path)) + options
+            recipe = (
+                "".join(_stamp(Path(path)) for path in (item.path, item.text) if path) + options
+            )
             earlier = None if item.is_pipe else self._by_source.get(source)
             if overwrite or earlier is None or not self._is_finished(earlier, recipe):
-                doomed = _stamp(self._folder / earlier.output) if earlier else ""
+                replaceable = _stamp(self._folder / earlier.output) if earlier else ""
                 self.pending.append(item)
-                self._plans.append(_Plan(source, recipe, doomed))
+                self._plans.append(_Plan(source, recipe, replaceable))
             elif earlier.warning:
                 self.damaged.append((item, earlier.warning))
         self.skipped = len(unique) - len(self.pending)
@@ -134,7 +136,9 @@ class OutputFolder:
         target = self._folder / entry.output
         if not target.is_file():
             return False
-        return _stamp(target) == plan.doomed or zlib.crc32(target.read_bytes()) == entry.checksum
+        return (
+            _stamp(target) == plan.replaceable or zlib.crc32(target.read_bytes()) == entry.checksum
+        )
 
     def _claim(self, item: Input, earlier: _Entry | None) -> str:
         """Create, empty, the shortest name that no other input would want and no file has."""

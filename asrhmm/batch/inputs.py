@@ -1,9 +1,9 @@
-"""From the files and folders that a user names to the recordings to transcribe."""
+"""From the files and folders that a user names to the recordings to work on."""
 
 import glob
 import os
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from asrhmm.audio.files import EXTENSIONS, RAW_EXTENSIONS, STDIN
@@ -11,17 +11,26 @@ from asrhmm.audio.files import EXTENSIONS, RAW_EXTENSIONS, STDIN
 
 @dataclass(frozen=True)
 class Input:
+    """A recording to work on."""
+
     path: str  # as it was given
     name: Path  # below the folder that was given, or else the file's own name
-    problem: str | None = None  # why a folder gave no recordings
+    problem: str | None = None  # why there is nothing to do, as for a folder with no recordings
+    text: str | None = None  # the file to align it with
 
     @property
     def is_pipe(self) -> bool:
         """A pipe can be read once, and only by this process."""
         return self.path == STDIN or (os.access(self.path, os.F_OK) and Path(self.path).is_fifo())
 
+    def absolute(self) -> "Input":
+        """The same for a process with another working directory."""
+        text = self.text and str(Path(self.text).absolute())
+        return replace(self, path=str(Path(self.path).absolute()), text=text)
+
     @property
     def size(self) -> int:
+        """In bytes, or 0 if it is unknown."""
         try:
             return Path(self.path).stat().st_size
         except OSError:
@@ -29,7 +38,11 @@ class Input:
 
 
 def find_inputs(paths: Iterable[str]) -> list[Input]:
-    """Files as they are, and the audio and video files anywhere below folders, in name order."""
+    """Files as they are, and the audio and video files anywhere below folders, in name order.
+
+    >>> [str(item.name) for item in find_inputs(["audio_samples"])][:2]
+    ['command.wav', 'date.wav']
+    """
     inputs = []
     for path in (match for pattern in paths for match in _expand(pattern)):
         if path == STDIN:

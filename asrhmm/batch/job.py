@@ -1,6 +1,5 @@
 """The work done for one recording, in whichever process it falls to."""
 
-import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
@@ -9,11 +8,13 @@ import numpy as np
 
 from asrhmm.audio.files import AudioFile, AudioFileError, RawFormat, read_blocks, read_channels
 from asrhmm.audio.samples import SAMPLE_RATE
+from asrhmm.batch.inputs import Input
 from asrhmm.formats.records import remarks_record
 from asrhmm.recognize.results import Result, Transcript
 from asrhmm.settings import Decoding
 
 if TYPE_CHECKING:
+    from asrhmm.alignment.results import Alignment
     from asrhmm.recognize.stream import Stream
 
 
@@ -23,6 +24,7 @@ class Outcome:
 
     channels: tuple[Transcript, ...] = ()
     error: str | None = None
+    alignment: "Alignment | None" = None  # from a job that aligns
 
     @property
     def warning(self) -> str | None:
@@ -37,20 +39,20 @@ class Outcome:
 
 @dataclass(frozen=True)
 class Job:
+    """Transcribes an input. `progress` hears the seconds done."""
+
     decoding: Decoding
     split_channels: bool = False
     raw: RawFormat | None = None
     track: int | None = None
 
     def __call__(
-        self,
-        path: str | os.PathLike[str],
-        progress: Callable[[float], object] = lambda seconds: None,
+        self, item: Input, progress: Callable[[float], object] = lambda seconds: None
     ) -> Outcome:
         """A bad recording is an outcome. A bad model or word list, which fails all, raises."""
         try:
             return Outcome(
-                self._transcribe(AudioFile(path, track=self.track, raw=self.raw), progress)
+                self._transcribe(AudioFile(item.path, track=self.track, raw=self.raw), progress)
             )
         except AudioFileError as error:
             return Outcome(error=error.cause)

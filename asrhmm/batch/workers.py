@@ -12,7 +12,6 @@ from dataclasses import replace
 from functools import partial
 from itertools import islice
 from multiprocessing.connection import Connection, Pipe, wait
-from pathlib import Path
 from queue import SimpleQueue
 from typing import TypeVar
 
@@ -36,7 +35,7 @@ def run(
 ) -> Iterator[tuple[int, Outcome]]:
     """Yield each input's index and outcome as it finishes.
 
-    `progress` hears how far a recording has got, for those that this process transcribes itself.
+    `progress` hears how far a recording has got, for those that this process takes itself.
     """
     alone = scheduler is None and (jobs == 1 or len(inputs) == 1)
     own_job = replace(job, decoding=replace(job.decoding, threads=jobs))
@@ -45,9 +44,9 @@ def run(
         if item.problem:
             yield index, Outcome(error=item.problem)
         elif alone or item.is_pipe:
-            yield index, own_job(item.path, partial(progress, index))
+            yield index, own_job(item, partial(progress, index))
         else:
-            shared[index] = Path(item.path).absolute()
+            shared[index] = item.absolute()
     if shared:
         with cluster(scheduler) if scheduler else processes(min(jobs, len(shared))) as executor:
             yield from _share(executor, replace(job, decoding=job.decoding.absolute()), shared)
@@ -63,13 +62,13 @@ def in_order(finished: Iterable[tuple[int, T]]) -> Iterator[tuple[int, T]]:
             expected += 1
 
 
-def _share(executor: Executor, job: Job, paths: dict[int, Path]) -> Iterator[tuple[int, Outcome]]:
-    unsent = iter(paths.items())
+def _share(executor: Executor, job: Job, inputs: dict[int, Input]) -> Iterator[tuple[int, Outcome]]:
+    unsent = iter(inputs.items())
     running: dict[Future[Outcome], int] = {}
     finished: SimpleQueue[Future[Outcome]] = SimpleQueue()
-    for _ in paths:
-        for index, path in islice(unsent, _IN_FLIGHT - len(running)):
-            future = executor.submit(job, path)
+    for _ in inputs:
+        for index, item in islice(unsent, _IN_FLIGHT - len(running)):
+            future = executor.submit(job, item)
             running[future] = index
             future.add_done_callback(finished.put)
         future = finished.get()
@@ -128,6 +127,7 @@ def _start_worker(lifeline: Connection) -> None:
 
 @contextmanager
 def cluster(address: str) -> Iterator[Executor]:
+    """The workers of the Dask scheduler at `address`, such as tcp://host:8786."""
     try:
         from distributed import Client
         from distributed.comm import get_address_host_port

@@ -1,0 +1,76 @@
+"""What alignment returns. Times are seconds from the start of the recording."""
+
+from dataclasses import dataclass
+
+from asrhmm.alignment.subtitles import Subtitles
+from asrhmm.recognize.results import Result, Transcript, Word
+
+
+@dataclass(frozen=True)
+class AlignedWord(Word):
+    """A word as written. `before + text + mark`, joined over all the words, is the whole text.
+
+    `before` is a speaker's name or a note that opens the word's sentence and was not spoken.
+    The confidence is 0 for a word that was not spoken, and otherwise its characters' mean.
+    """
+
+    before: str = ""
+
+
+@dataclass(frozen=True)
+class Character(Word):
+    """A character as spoken, or a whole foreign word.
+
+    `score` grades its pronunciation from 0 to 1, and is also its confidence. `pinyin` is what the
+    text asks for and `heard` what was said, such as "mai3" and "mai4". A foreign word, and a
+    character that was not spoken, have no score.
+    """
+
+    score: float | None = None
+    pinyin: str = ""
+    heard: str = ""
+    flagged: bool = False  # whether the score is below the pass mark
+
+
+@dataclass(frozen=True)
+class Disagreement:
+    """Between `start` and `end`, the text has `text` and the audio has `heard`."""
+
+    start: float
+    end: float
+    text: str
+    heard: str
+
+
+def written(words: tuple[Word, ...]) -> str:
+    """The text that aligned `words` came from, exactly."""
+    return "".join(getattr(word, "before", "") + word.text + word.mark for word in words)
+
+
+@dataclass(frozen=True)
+class Sentence(Result):
+    """A sentence or a line of the text, or a cue of subtitles."""
+
+    @property
+    def text(self) -> str:
+        """Without the white space around it."""
+        return written(self.words).strip()
+
+
+@dataclass(frozen=True)
+class AlignedTranscript(Transcript):
+    @property
+    def text(self) -> str:
+        """The text that was aligned, exactly."""
+        return written(self.words)
+
+
+@dataclass(frozen=True)
+class Alignment:
+    """A text in time. Words that were not spoken share the time where they should have been."""
+
+    transcript: Transcript  # the text as written, a sentence or a cue a segment
+    characters: tuple[Character, ...]  # as spoken
+    phones: tuple[Word, ...]  # only where the model's phones have a length, as classic's do
+    disagreements: tuple[Disagreement, ...]
+    subtitles: Subtitles | None = None  # retimed, if the text was subtitles
