@@ -45,7 +45,8 @@ class AudioPart(ABC):
 
     def __init__(self) -> None:
         self.head = self.peek(0, _HEAD)
-        self.wav_sizes = wav.read_sizes(self.peek)
+        header = wav.read_header(self.peek)
+        self.wav_sizes = header.sizes if header else None
         self.ignores_length = False  # whether to read past the end that a WAV header states
         self._signature = _signature(self.head)
         self._search_from = 1

@@ -1,17 +1,16 @@
 """Little-endian PCM that arrives cut anywhere, perhaps after a WAV header."""
 
-import struct
 from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
 
+from asrhmm.audio import wav
 from asrhmm.audio.samples import as_float, check_rate, downmix
 from asrhmm.errors import InputError
 
 _MAX_CHANNELS = 16
 _MAX_HEADER_BYTES = 1 << 16
-_WAVE_PCM, _WAVE_EXTENSIBLE = 1, 0xFFFE
 
 
 @dataclass(frozen=True)
@@ -59,27 +58,19 @@ class PcmReader:
 
     def _pass_header(self) -> bool:
         """Whether what is held now begins with samples."""
-        held = self._held
-        if not (b"RIFF".startswith(held[:4]) and b"WAVE".startswith(held[8:12])):
-            self._started = True
-            return True
-        position = 12
-        while position + 8 <= len(held):
-            name, size = struct.unpack_from("<4sI", held, position)
-            position += 8
-            if name == b"data":
-                self._held, self._started = held[position:], True
-                return True
-            if position + size > _MAX_HEADER_BYTES:
-                raise InputError("the WAV header is malformed or too long")
-            if name == b"fmt " and position + size <= len(held):
-                self.format = _wav_format(held[position : position + size])
-            position += size + size % 2
-        return False
+        if wav.may_be_wav(self._held):
+            header = wav.read_header(self._peek)
+            if header is None:
+                self._peek(0, len(self._held))  # or it could be awaited for ever
+                return False
+            if not header.is_little_endian_pcm:
+                raise InputError("a streamed WAV must hold little-endian integer PCM")
+            self.format = PcmFormat(header.rate, header.bits // 8, header.channels)
+            self._held = self._held[header.data_start :]
+        self._started = True
+        return True
 
-
-def _wav_format(chunk: bytes) -> PcmFormat:
-    encoding, channels, rate, bits, subtype = struct.unpack_from("<HHI6xH8xH", chunk + bytes(26))
-    if (subtype if encoding == _WAVE_EXTENSIBLE else encoding) != _WAVE_PCM:
-        raise InputError("a streamed WAV must hold integer PCM")
-    return PcmFormat(rate, bits // 8, channels)
+    def _peek(self, offset: int, count: int) -> bytes:
+        if offset + count > _MAX_HEADER_BYTES:
+            raise InputError("the WAV header is malformed or too long")
+        return self._held[offset : offset + count]

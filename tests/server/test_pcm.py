@@ -29,8 +29,9 @@ def wav(channels, subtype, format="WAV"):
         (SAMPLES.tobytes(), PcmFormat(8000)),
         (wav(1, "PCM_16"), PcmFormat(44100)),
         (wav(2, "PCM_24", "WAVEX"), PcmFormat(44100, 3, 2)),
+        (wav(1, "PCM_16", "RF64"), PcmFormat(44100)),
     ],
-    ids=["bare", "wav", "extensible"],
+    ids=["bare", "wav", "extensible", "rf64"],
 )
 def test_any_cut_gives_the_same_samples(content, format, size):
     samples, found = read(content, size)
