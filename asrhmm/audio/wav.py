@@ -48,8 +48,13 @@ def may_be_wav(head: bytes) -> bool:
     return any(name.startswith(head[:4]) for name in _NAMES) and b"WAVE".startswith(head[8:12])
 
 
-def read_header(peek: Callable[[int, int], bytes]) -> WavHeader | None:
-    """None unless a whole WAV header is there. `peek` takes an offset and a count."""
+def read_header(
+    peek: Callable[[int, int], bytes], longest: float = _LONGEST_HEADER
+) -> WavHeader | None:
+    """None unless a whole WAV header is there, within `longest` bytes.
+
+    `peek` takes an offset and a count.
+    """
     head = peek(0, 36).ljust(36, b"\0")
     if not may_be_wav(head):
         return None
@@ -57,7 +62,7 @@ def read_header(peek: Callable[[int, int], bytes]) -> WavHeader | None:
     chunk, fields = struct.Struct(f"{order}4sI"), struct.Struct(f"{order}HHI6xH8xH")
     whole, position, format = chunk.unpack_from(head)[1], 12, b""
     for _ in range(_MOST_CHUNKS):
-        if position > _LONGEST_HEADER or len(start := peek(position, chunk.size)) < chunk.size:
+        if position > longest or len(start := peek(position, chunk.size)) < chunk.size:
             break
         name, size = chunk.unpack(start)
         position += chunk.size

@@ -59,7 +59,7 @@ class PcmReader:
     def _pass_header(self) -> bool:
         """Whether what is held now begins with samples."""
         if wav.may_be_wav(self._held):
-            header = wav.read_header(self._peek)
+            header = wav.read_header(self._peek, longest=np.inf)  # _peek enforces its own limit
             if header is None:
                 self._peek(0, len(self._held))  # or it could be awaited for ever
                 return False
