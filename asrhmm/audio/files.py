@@ -198,6 +198,7 @@ class AudioFile:
 
 
 Source = str | os.PathLike[str] | BinaryIO | AudioFile
+Audio = Source | np.ndarray
 
 
 def read_audio(
@@ -220,6 +221,16 @@ def read_blocks(
 
     yield from (block[0] for block in _resample((r, mono(samples)) for r, samples in file._read()))
     _refuse_damage(file, source)
+
+
+def blocks(audio: Audio, sample_rate: int | None) -> Iterable[np.ndarray]:
+    """A file, or an array of samples, as 16 kHz blocks."""
+    if not isinstance(audio, np.ndarray):
+        return read_blocks(audio)
+    if sample_rate is None:
+        raise InputError("an array of samples needs its sample_rate")
+    resampler = Resampler(sample_rate)
+    return resampler.accept(audio), resampler.finish()
 
 
 def read_channels(source: Source, *, raw: RawFormat | None = None) -> Iterator[np.ndarray]:

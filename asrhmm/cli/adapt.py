@@ -14,7 +14,7 @@ from asrhmm.settings import Decoding
 from asrhmm.textfiles import read_text
 
 if TYPE_CHECKING:
-    from asrhmm.recognize.recognizer import Audio
+    from asrhmm.audio.files import Audio
     from asrhmm.training.corpora import Utterance
 
     Clip = tuple[Audio, str | None]

@@ -1,14 +1,14 @@
 """The recogniser's public face."""
 
 import os
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 
 from asrhmm.acoustic.adaptation import NO_PROFILE, Profile
-from asrhmm.audio.files import AudioFile, Source, read_blocks
-from asrhmm.audio.samples import SAMPLE_RATE, Resampler
+from asrhmm.audio.files import Audio, AudioFile, blocks, read_blocks
+from asrhmm.audio.samples import SAMPLE_RATE
 from asrhmm.decoder.token_passing import Pruning
 from asrhmm.errors import InputError, ModelError
 from asrhmm.recognize.compile_cache import CompileCache
@@ -21,8 +21,6 @@ from asrhmm.recognize.postprocessing import PostProcessor
 from asrhmm.recognize.results import Transcript
 from asrhmm.recognize.scoring import AdaptingScorer, EagerScorer, Scorer
 from asrhmm.recognize.stream import Stream
-
-Audio = Source | np.ndarray
 
 MAX_BEAM = 40
 LM_WEIGHTS = 0.2, 5  # the least and the most
@@ -170,13 +168,3 @@ class Recognizer:
             new_pass(model, final=True, pause=max(pause, FILE_PAUSE)),
             new_pass(model.partial, final=False, pause=pause),
         )
-
-
-def blocks(audio: Audio, sample_rate: int | None) -> Iterable[np.ndarray]:
-    """A file, or an array of samples, as 16 kHz blocks."""
-    if not isinstance(audio, np.ndarray):
-        return read_blocks(audio)
-    if sample_rate is None:
-        raise InputError("an array of samples needs its sample_rate")
-    resampler = Resampler(sample_rate)
-    return resampler.accept(audio), resampler.finish()

@@ -5,9 +5,10 @@ from collections.abc import Iterable, Iterator
 
 import numpy as np
 
+from asrhmm.audio.files import Audio, blocks
 from asrhmm.audio.samples import SAMPLE_RATE
 from asrhmm.errors import InputError
-from asrhmm.recognize.recognizer import Audio, Recognizer, blocks
+from asrhmm.recognize.recognizer import Recognizer
 from asrhmm.recognize.results import Result, Word
 from asrhmm.text.user_words import Words, read_user_words
 
