@@ -20,6 +20,7 @@ TABLES = {
     "accuracy": ("error_rates", "wide_beam", "no_speech", "punctuation", "confidence"),
     "steering": ("grammars", "hotwords", "spotting", "adaptation"),
     "alignment": ("alignment", "pronunciation"),
+    "graph": ("graph_orders", "lm_weights"),
     "interfaces": ("interfaces", "first_run"),
     "batch": ("batch",),
     "live": ("live", "long_inputs"),

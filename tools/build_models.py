@@ -1,9 +1,11 @@
 """Rebuild the bundled models from a data folder, laid out as docs/training.md describes.
 
     python tools/build_models.py DATA [--parts text scripts classic numerals] [--jobs 2]
+    python tools/build_models.py --parts graphs
 
-All decoding graphs are compiled again afterwards. To leave out the text that is for research use
-only, remove it from DATA and rebuild `text`. docs/encoder.md has the recipes for the encoders.
+Every run ends with `graphs`, which needs no data: each model's tuning is written from
+asrhmm/training/assemble.py, and its decoding graph is compiled. To leave out the text that is for
+research use only, remove it from DATA and rebuild `text`. docs/encoder.md covers the encoders.
 """
 
 import argparse
@@ -18,7 +20,7 @@ from asrhmm.training.acoustic.run import train_classic
 from asrhmm.training.assemble import CLASSIC, HYBRID, LARGE, assemble
 from asrhmm.training.corpora import read_corpus
 
-PARTS = ("text", "scripts", "classic", "numerals")
+PARTS = ("text", "scripts", "classic", "numerals", "graphs")
 WORK = Path(__file__).parents[1] / "build" / "classic"
 WORD_STRIDE = 4  # the isolated words are one voice, which would otherwise be a fifth of the speech
 
@@ -37,10 +39,12 @@ def build_classic(data: Path, jobs: int) -> None:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path)
+    parser.add_argument("data", type=Path, nargs="?")
     parser.add_argument("--parts", nargs="*", choices=PARTS, default=PARTS)
     parser.add_argument("--jobs", type=int, default=2)
     arguments = parser.parse_args()
+    if not arguments.data and set(arguments.parts) - {"numerals", "graphs"}:
+        parser.error("text, scripts and classic need the data folder")
     if "text" in arguments.parts:
         from build_text import build_text
 

@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 from typer import Argument, Option
 
@@ -47,7 +47,22 @@ def train_acoustic(
 
 
 def train_graph(
-    model: Annotated[str, Argument(metavar="DIR|hybrid|classic", help="The model to compile.")],
+    model: Annotated[
+        str, Argument(metavar="DIR|hybrid|large|classic", help="The model to compile.")
+    ],
+    order: Annotated[
+        int | None,
+        Option(min=1, metavar="N", help="G holds n-grams up to this order. Default: as it is."),
+    ] = None,
+    ngrams: Annotated[
+        int | None,
+        Option(
+            min=1,
+            max=100_000,
+            metavar="N",
+            help="About how many G keeps, besides unigrams. Default: as it is.",
+        ),
+    ] = None,
     export: Annotated[
         Path | None, Option(metavar="DIR", help="Only write each stage there, in OpenFst's format.")
     ] = None,
@@ -58,17 +73,18 @@ def train_graph(
     from asrhmm.training.export import export_stages
 
     folder = storage.model_folder(model)
+    inputs: dict[str, Any] = {k: v for k, v in (("order", order), ("ngrams", ngrams)) if v}
     if export:
         _protect_word_lists(export)
-        export_stages(folder, export)
+        export_stages(folder, export, **inputs)
     elif folder.parent == storage.BUNDLED:
         raise InputError(
             f"{model}: is part of the package; add --export, or name your own directory"
         )
     else:
         with revising(folder) as draft:
-            graph = assemble(draft).HCLG
-        _say(f"{graph.num_states():,} states")
+            graph = assemble(draft, **inputs).hclg
+        _say(f"{len(graph.final_costs):,} states")
     print(export or folder)
 
 

@@ -38,10 +38,10 @@ class Trie(NamedTuple):
 
 
 class Rescorer(NamedTuple):
-    """With no corrections it is off, and the graph's own costs stand."""
+    """With no bonuses it is off, and the graph's own costs stand."""
 
     ngrams: Ngrams
-    corrections: np.ndarray  # for each label: less G's cost for it, less the insertion bonus
+    bonuses: np.ndarray  # taken off for each label
     hotwords: Trie
 
 
@@ -108,7 +108,7 @@ def _rank(
 ) -> Index:
     first, end = np.int64(graph.label_offsets[state]), np.int64(graph.label_offsets[state + 1])
     count = np.int64(0)
-    if not len(rescorer.corrections):
+    if not len(rescorer.bonuses):
         for arc in range(first, end):
             label, target = graph.labels[arc], graph.label_targets[arc]
             count = _insert(
@@ -116,6 +116,10 @@ def _rank(
             )
         return _drop_hopeless(steps, count, width)
 
+    while first < end and graph.labels[first] == 0:  # back-off arcs leave the history as it is
+        cost, target = graph.label_costs[first], graph.label_targets[first]
+        count = _insert(steps, count, width, cost, graph.labels[first], target, history)
+        first += 1
     bare = end
     while bare > first and graph.labels[bare - 1] >= SYLLABLE_LABELS:
         bare -= 1
@@ -123,7 +127,7 @@ def _rank(
         costs(rescorer.ngrams, np.int64(history), graph.labels[first:bare], scratch)
         for arc in range(first, bare):
             label = graph.labels[arc]
-            cost = graph.label_costs[arc] + scratch[arc - first] + rescorer.corrections[label]
+            cost = graph.label_costs[arc] + scratch[arc - first] - rescorer.bonuses[label]
             count = _insert(steps, count, width, cost, label, graph.label_targets[arc], UNRESOLVED)
     node = max(-history, 0)
     edges = rescorer.hotwords.edges
@@ -136,7 +140,7 @@ def _rank(
             low, high = (middle + 1, high) if edges[middle].syllable < label else (low, middle)
         while low < last and edges[low].syllable == label:
             edge, target = edges[low], graph.label_targets[arc]
-            cost = graph.label_costs[arc] + edge.cost + rescorer.corrections[label]
+            cost = graph.label_costs[arc] + edge.cost - rescorer.bonuses[label]
             count = _insert(steps, count, width, cost, edge.label, target, edge.history)
             low += 1
     while count and steps[count - 1].cost > steps[0].cost + width:

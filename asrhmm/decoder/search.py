@@ -22,7 +22,7 @@ class Search:
         # One set of types, or numba would compile the search again for `beam=12`.
         kinds = Pruning.__annotations__.values()
         self._pruning = Pruning(*(kind(value) for kind, value in zip(kinds, pruning, strict=True)))
-        if not len(rescorer.corrections):
+        if not len(rescorer.bonuses):
             self._pruning = self._pruning._replace(max_histories=1, label_margin=0.0)
         self._graph, self._rescorer, self._onsets = graph, rescorer, onsets
         size = 1 << min(pruning.max_tokens, 1 << 13).bit_length()

@@ -49,6 +49,7 @@ PROGRESS = np.dtype(
 _BINS = 128
 # In a pause most tokens are false starts of the next syllable, and far fewer will do.
 _SILENT_FRAMES, _SILENT_THRIFT = 20, 6
+_ROUNDING = 0.01  # nats by which determinising may have changed a path's cost
 _SLACK = 0.5  # so that the histogram, not last frame's estimate of it, makes the cut
 
 
@@ -234,7 +235,7 @@ def _write_labels(
     while waiting:
         waiting -= 1
         source, group = active[queue[waiting]], tokens[queue[waiting]]
-        source.queued = False
+        source.queued, backs_off = False, graph.labels[offsets[source.state]] == 0
         for k in range(source.held):
             history, so_far, previous, onset = (
                 group[k].history,
@@ -242,13 +243,13 @@ def _write_labels(
                 group[k].link,
                 group[k].onset,
             )
-            if so_far > min(hopeful, source.best + history_beam):
+            if so_far > min(limit if backs_off else hopeful, source.best + history_beam):
                 continue
             start, end = ranked_steps(graph, rescorer, cache, source.state, history, history_beam)
             for index in range(start, end):
                 step = cache.steps[index]
                 cost = so_far + step.cost
-                if so_far == least and index == start and len(rescorer.corrections):
+                if so_far == least and index == start and len(rescorer.bonuses):
                     # If the best token could not afford any label, it might outlive all others
                     # and wait here for good, with the rest of the utterance unheard.
                     cost = min(cost, max(limit - np.float32(_SLACK), so_far))
@@ -270,6 +271,9 @@ def _write_labels(
                     met = token.cost < np.inf and token.history == following
                     met = met and token.link >= first_link
                     rival = token.link if met and links[token.link].cost == token.cost else NONE
+                    # One path may come both by an n-gram of G and by backing off past it.
+                    if rival != NONE and _is_twin(links[rival], step.label, previous, onset, cost):
+                        continue
                     if wins or previous < rival:
                         new = _add_link(links, progress, step.label, previous, onset, cost, rival)
                 if wins:
@@ -278,6 +282,12 @@ def _write_labels(
                     if not target.queued and offsets[step.target] < offsets[step.target + 1]:
                         target.queued, queue[waiting] = True, slot
                         waiting += 1
+
+
+@inlined
+def _is_twin(link: np.record, label: Index, previous: Index, onset: Index, cost: Cost) -> bool:
+    is_same = link.label == label and link.previous == previous and link.start == onset
+    return is_same and abs(link.cost - cost) < _ROUNDING
 
 
 @inlined

@@ -2,15 +2,20 @@
 
 An arc either consumes a frame, scored by a pdf, or writes a label; never both. In a dictation graph
 a label is a symbol of the text model, or SYLLABLE_LABELS + `syllable_number` for the bare syllables
-from which hotwords are spelled. Label 0 writes nothing.
+from which hotwords are spelled. Label 0 writes nothing, as on a back-off arc.
 """
 
+import json
+from dataclasses import asdict, dataclass
+from functools import cached_property
 from pathlib import Path
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from asrhmm import storage
+from asrhmm.errors import ModelError
+from asrhmm.graph.inputs import GraphInputs
 from asrhmm.phonetics.phones import PHONES, syllable_phones
 
 SYLLABLE_LABELS = 1 << 16
@@ -29,20 +34,47 @@ class Graph(NamedTuple):
     label_costs: np.ndarray
 
 
-class StoredGraph(NamedTuple):
-    graph: Graph
-    lookahead: np.ndarray  # the cost that G gives each label, wherever determinising has moved it
-    sources: list[int]  # checksums of the parts that it was compiled from
+@dataclass(frozen=True, eq=False)
+class DictationGraph:
+    """H∘C∘L∘G for any Mandarin, and what a search needs to exchange G's costs for others."""
+
+    hclg: Graph
+    g_costs: np.ndarray  # G's for each label arc, part of which the arcs before it have charged
+    free_costs: np.ndarray  # for each label: see `free_speech`
+
+    @cached_property
+    def less_g(self) -> Graph:
+        """Each label arc returns G's cost, for the search to charge the full model's instead."""
+        return self.hclg._replace(label_costs=self.hclg.label_costs - self.g_costs)
+
+    @cached_property
+    def free_speech(self) -> Graph:
+        """With the mild `free_costs` in place of G's: what a grammar's phrase is judged against."""
+        label_costs = self.less_g.label_costs + self.free_costs[self.hclg.labels]
+        return self.hclg._replace(label_costs=label_costs)
 
     @classmethod
-    def load(cls, folder: Path) -> "StoredGraph":
+    def load(cls, folder: Path, sources: list[int], inputs: GraphInputs) -> Self:
+        """Refuse a graph that was compiled from other parts, or with other settings."""
         part = storage.load(folder, "graph")
-        lookahead = part.arrays.pop("lookahead")
-        return cls(Graph(**part.arrays), lookahead, part.settings["sources"])
+        wanted = json.loads(json.dumps(asdict(inputs)))
+        # Release 0.1.0 recorded no settings, and its G held the `free_costs` and nothing else.
+        recorded = part.settings.get("inputs", {"order": 1})
+        changed = [name for name, value in recorded.items() if wanted.get(name) != value]
+        if changed or part.settings["sources"] != sources:
+            cause = f"with another {' and '.join(changed)}" if changed else "from other parts"
+            raise ModelError(
+                f"{folder.parent}: the graph was compiled {cause};"
+                " run `asrhmm train graph` on this directory"
+            )
+        hclg = Graph(*(part.arrays[name] for name in Graph._fields))
+        free_costs = part.arrays["lookahead"]
+        return cls(hclg, part.arrays.get("g_costs", free_costs[hclg.labels]), free_costs)
 
-    def save(self, folder: Path) -> None:
-        arrays = self.graph._asdict() | {"lookahead": self.lookahead}
-        storage.save(folder, "graph", arrays, sources=self.sources)
+    def save(self, folder: Path, sources: list[int], inputs: GraphInputs) -> None:
+        """`sources` are checksums of the parts that it was compiled from."""
+        arrays = self.hclg._asdict() | {"g_costs": self.g_costs, "lookahead": self.free_costs}
+        storage.save(folder, "graph", arrays, sources=sources, inputs=asdict(inputs))
 
 
 def syllable_number(syllable: str) -> int:

@@ -17,6 +17,7 @@ from asrhmm.phonetics.phones import PHONES, SILENCE
 
 HEARD = len(PHONES)
 PAUSED = HEARD + 1  # silence may write it, for punctuation to read
+PHONE_NAMES = ("<eps>", *PHONES[1:], "#heard", "#paused")  # of the labels between C and L
 
 
 def phone_transducer(

@@ -204,8 +204,8 @@ def _quantise(costs: np.ndarray, bits: int) -> tuple[np.ndarray, np.ndarray]:
     return np.sinh(grid).astype(np.float32), codes
 
 
-def unpack(ngrams: Ngrams) -> list[Table]:
-    """The tables of an automaton, with quantisation's drift from a sum of one taken out."""
+def unpack(ngrams: Ngrams, order: int | None = None) -> list[Table]:
+    """An automaton's tables, up to `order`, less quantisation's drift from a sum of one."""
     codes = ngrams.codes.astype(np.uint16)
     if len(ngrams.low_codes):
         codes = codes << 8 | ngrams.low_codes
@@ -213,7 +213,7 @@ def unpack(ngrams: Ngrams) -> list[Table]:
     is_state = np.unpackbits(ngrams.ranks.astype("<u4").view(np.uint8), bitorder="little")
     model = [empty_history(int(ngrams.first[1]))]
     fertile, state = np.zeros(1, np.int64), 0
-    while len(fertile):
+    while len(fertile) and len(model) - 1 != order:
         histories, states = model[-1], slice(state, state + len(fertile))
         first = ngrams.first[states.start : states.stop + 1].astype(np.int64)
         rows = slice(first[0], first[-1])

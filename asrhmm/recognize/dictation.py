@@ -33,8 +33,8 @@ class Dictation:
         self._marks = set(model.marks.tolist())
         self._ends_word = model.text.bmes_tags.ends_word.tolist()
         self._reader = PathReader(model.tuning, self._spell, self._agree)
-        rescorer = Rescorer(model.text.ngrams, model.corrections, hotwords.trie)
-        self.search = Search(model.graph, rescorer, pruning, model.acoustic.topology.onsets)
+        rescorer = Rescorer(model.text.ngrams, model.bonuses, hotwords.trie)
+        self.search = Search(model.graph.less_g, rescorer, pruning, model.acoustic.topology.onsets)
         self.search.start({model.text.start_state: 0.0})
 
     def advance(self, costs: np.ndarray, pause: int) -> int | None:

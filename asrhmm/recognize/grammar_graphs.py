@@ -2,7 +2,7 @@
 
 import contextlib
 import hashlib
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from asrhmm import runtime, storage
 from asrhmm.errors import InputError, ModelError
@@ -13,6 +13,9 @@ from asrhmm.phonetics.lexicon import Pronunciations
 from asrhmm.phonetics.phones import TONES
 from asrhmm.phonetics.syllabary import spelling_of
 from asrhmm.recognize.model import Model
+
+if TYPE_CHECKING:
+    from asrhmm.graph.compiler import Stages
 
 CHARACTER_COST = 1.0  # or a repeating rule would match every noise with another word
 _RAREST_PRONUNCIATION = 6.0
@@ -37,8 +40,15 @@ def cached_grammar_graph(model: Model, grammar: Grammar) -> GrammarGraph:
 
 
 def grammar_graph(model: Model, grammar: Grammar) -> GrammarGraph:
-    from asrhmm.graph.compiler import compile_graph
+    """Compile it for this model's phone HMMs."""
     from asrhmm.graph.openfst import flatten
+
+    return GrammarGraph(flatten(grammar_stages(model, grammar).HCLG), grammar.markers)
+
+
+def grammar_stages(model: Model, grammar: Grammar) -> "Stages":
+    """Its transducers, from G to HCLG."""
+    from asrhmm.graph.compiler import compile_graph
 
     fst = grammar.fst
     labels = {arc.ilabel for state in fst.states() for arc in fst.arcs(state)}
@@ -48,8 +58,7 @@ def grammar_graph(model: Model, grammar: Grammar) -> GrammarGraph:
     }
     topology, scale = model.acoustic.topology, model.tuning.graph.acoustic_scale
     # Someone is waiting, and a grammar's search visits too few states to gain from fewer.
-    stages = compile_graph(fst, lexicon, topology, scale, markers=sorted(markers), minimise=False)
-    return GrammarGraph(flatten(stages.HCLG), grammar.markers)
+    return compile_graph(fst, lexicon, topology, scale, markers=sorted(markers), minimise=False)
 
 
 def _pronunciations(model: Model, character: str, grammar: Grammar) -> Pronunciations:
@@ -58,11 +67,10 @@ def _pronunciations(model: Model, character: str, grammar: Grammar) -> Pronuncia
         return {(spelling + tone,): CHARACTER_COST for tone in TONES}
     pronunciations: Pronunciations = {}
     for bmes_tag in range(len(model.text.bmes_tags)):
-        for way, cost in model.lexicon.pronunciations(
-            character, model.text.symbol(character, bmes_tag)
-        ).items():
+        symbol = model.text.symbol(character, bmes_tag)
+        for way, cost in model.lexicon.pronunciations(character, symbol).items():
             if cost < pronunciations.get(way, _RAREST_PRONUNCIATION):
                 pronunciations[way] = cost
     if not pronunciations:
-        raise InputError(f"{grammar.name}: the model has no reading for {character!r}")
+        raise InputError(f"{grammar.name}: the model has no pronunciation for {character!r}")
     return {way: CHARACTER_COST + cost / 2 for way, cost in pronunciations.items()}

@@ -84,7 +84,7 @@ def compile_hotwords(model: Model, words: Sequence[UserWord]) -> Hotwords:
     by_pronunciation = {labels: number for _, labels, number, _ in claims if labels[1:]}
     return Hotwords(
         tuple(word.text for word in words),
-        build_trie(model.graph, entries, speller.slots),
+        build_trie(model.graph.hclg, entries, speller.slots),
         by_pronunciation,
     )
 

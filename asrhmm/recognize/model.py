@@ -12,8 +12,7 @@ from asrhmm import storage
 from asrhmm.acoustic.model import AcousticModel
 from asrhmm.decoder.joint.weights import JointWeights
 from asrhmm.decoder.rescoring import Rescorer, Trie
-from asrhmm.errors import ModelError
-from asrhmm.graph.arrays import Graph, StoredGraph
+from asrhmm.graph.arrays import DictationGraph
 from asrhmm.recognize.lexicon import PronunciationLexicon
 from asrhmm.recognize.tuning import Tuning
 from asrhmm.text.model import TextModel
@@ -29,8 +28,7 @@ if TYPE_CHECKING:
 class Model:
     acoustic: AcousticModel
     text: TextModel
-    graph: Graph
-    lookahead: np.ndarray
+    graph: DictationGraph
     tuning: Tuning
     sources: list[int]
     folder: Path
@@ -47,25 +45,11 @@ class Model:
     ) -> Self:
         """The arguments are `Recognizer`'s."""
         folder, text_folder = storage.model_folder(name), storage.text_folder(name)
-        stored = StoredGraph.load(folder / "graph")
-        if stored.sources != graph_sources(folder, text_folder):
-            raise ModelError(
-                f"{name}: the graph was compiled from other parts;"
-                f" run `asrhmm train graph` on this directory"
-            )
+        sources, tuning = graph_sources(folder, text_folder), Tuning.load(folder / "tuning")
+        graph = DictationGraph.load(folder / "graph", sources, tuning.graph)
         acoustic, text = AcousticModel.load(folder, threads=threads), TextModel.load(text_folder)
-        tuning = Tuning.load(folder / "tuning")
         tuning = replace(tuning, search=tuning.search.adjusted(beam, lm_weight))
-        return cls(
-            acoustic,
-            text,
-            stored.graph,
-            stored.lookahead,
-            tuning,
-            stored.sources,
-            folder.absolute(),
-            threads,
-        )
+        return cls(acoustic, text, graph, tuning, sources, folder.absolute(), threads)
 
     @cached_property
     def partial(self) -> "Model":
@@ -106,13 +90,11 @@ class Model:
         return np.array([self.text.symbol(mark, self.text.bmes_tags.single) for mark in MARKS])
 
     @cached_property
-    def corrections(self) -> np.ndarray:
-        """What the search adds to the full model's cost for each label."""
-        corrections = -self.lookahead - np.float32(self.tuning.search.insertion_bonus)
-        corrections[self.marks] += (
-            self.tuning.search.insertion_bonus - self.tuning.search.mark_bonus
-        )
-        return corrections
+    def bonuses(self) -> np.ndarray:
+        """What the search takes off the full model's cost for each label."""
+        bonuses = np.full_like(self.graph.free_costs, self.tuning.search.insertion_bonus)
+        bonuses[self.marks] = self.tuning.search.mark_bonus
+        return bonuses
 
     @property
     def no_rescoring(self) -> Rescorer:

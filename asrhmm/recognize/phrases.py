@@ -35,7 +35,7 @@ class Phrases:
         self._reader = PathReader(model.tuning, self._spell, np.equal)
         off = model.no_rescoring
         onsets = model.acoustic.topology.onsets
-        self.search = Search(model.graph, off, _FREE_PRUNING, onsets)
+        self.search = Search(model.graph.free_speech, off, _FREE_PRUNING, onsets)
         self._phrases = Search(grammar.graph, off, _PHRASE_PRUNING, onsets)
 
     def advance(self, costs: np.ndarray, pause: int) -> int | None:
@@ -81,7 +81,7 @@ class Phrases:
         if not length or not len(free_labels):
             return -1.0
         excess = phrases.costs[0] - CHARACTER_COST * length
-        excess -= free.costs[0] - self._model.lookahead[free_labels].sum()
+        excess -= free.costs[0] - self._model.graph.free_costs[free_labels].sum()
         # Mishearings add up slowly with length, as chance does; other words add up fast.
         return float(1 - excess / (self._model.tuning.search.grammar_tolerance * math.sqrt(length)))
 

@@ -2,6 +2,7 @@
 
 import os
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -11,9 +12,9 @@ from asrhmm.acoustic.model import load_phones, save_phones
 from asrhmm.acoustic.topology import Topology
 from asrhmm.decoder.joint.weights import JointWeights
 from asrhmm.decoder.token_passing import Pruning
-from asrhmm.graph.arrays import StoredGraph
-from asrhmm.graph.compiler import Stages, compile_dictation
-from asrhmm.graph.openfst import flatten
+from asrhmm.graph.arrays import DictationGraph
+from asrhmm.graph.dictation import DictationCompiler
+from asrhmm.graph.inputs import GraphInputs
 from asrhmm.phonetics.lexicon import ToneVariants
 from asrhmm.phonetics.phones import SILENCE
 from asrhmm.recognize.model import graph_sources
@@ -56,7 +57,7 @@ CAUSAL = Tuning.of(
     calibration=(0.72, -0.3),
     grammar_tolerance=13.0,
 )
-FROZEN = CAUSAL.changed(acoustic_scale=0.9, least_clarity=8.5, least_mean_clarity=10.5)
+FROZEN = CAUSAL.changed(order=2, acoustic_scale=0.9, least_clarity=8.5, least_mean_clarity=10.5)
 HYBRID = FROZEN.changed(causal_grammars=True)
 LARGE = FROZEN.changed(
     bands=128,
@@ -77,10 +78,17 @@ LARGE = FROZEN.changed(
 _PRIOR_WEIGHT, _RAREST_PHONE, _BLANK_COST = 0.6, 1e-4, 0.7
 
 
-def assemble(folder: Path, *, acoustic_from: str | os.PathLike[str] | None = None) -> Stages:
-    """`folder` holds a trained `transform`, or else takes its acoustic model from another.
+def assemble(
+    folder: Path, *, acoustic_from: str | os.PathLike[str] | None = None, **inputs: Any
+) -> DictationGraph:
+    """Complete a model directory, and compile its graph.
 
     A folder with no text model gets a copy of one, so that it never depends on anything outside.
+
+    Args:
+        folder: Holds a trained `transform`, unless `acoustic_from` is given.
+        acoustic_from: Another model, whose acoustic model it takes.
+        **inputs: Fields of `GraphInputs` to change in its tuning, such as `order`.
     """
     if acoustic_from is not None:
         copy_acoustic_model(storage.model_folder(acoustic_from), folder)
@@ -96,10 +104,12 @@ def assemble(folder: Path, *, acoustic_from: str | os.PathLike[str] | None = Non
     if not text_folder.exists():
         storage.copy_part(storage.text_folder("hybrid"), text_folder)
 
-    stages, lookahead = compile_stages(folder)
-    graph = StoredGraph(flatten(stages.HCLG), lookahead, graph_sources(folder, text_folder))
-    graph.save(folder / "graph")
-    return stages
+    tuning = Tuning.load(folder / "tuning").changed(**inputs)
+    if inputs:
+        tuning.save(folder / "tuning")
+    graph = graph_compiler(folder, tuning.graph).graph()
+    graph.save(folder / "graph", graph_sources(folder, text_folder), tuning.graph)
+    return graph
 
 
 def copy_acoustic_model(source: Path, target: Path) -> None:
@@ -119,9 +129,7 @@ def _prior_costs(counts: np.ndarray) -> np.ndarray:
     return costs
 
 
-def compile_stages(folder: Path) -> tuple[Stages, np.ndarray]:
-    text, tuning = TextModel.load(storage.text_folder(folder)), Tuning.load(folder / "tuning")
-    topology = load_phones(folder / "phones")[1]
-    return compile_dictation(
-        text, topology, tuning.graph.acoustic_scale, tuning.graph.tone_variants
-    )
+def graph_compiler(folder: Path, inputs: GraphInputs) -> DictationCompiler:
+    """For a model directory's text model and phone HMMs."""
+    text = TextModel.load(storage.text_folder(folder))
+    return DictationCompiler(text, load_phones(folder / "phones")[1], inputs)

@@ -1,17 +1,23 @@
 """Each stage of a model's graph as an OpenFst file, with symbol tables."""
 
 from pathlib import Path
+from typing import Any
 
 from asrhmm import storage
 from asrhmm.graph.arrays import SYLLABLE_LABELS
+from asrhmm.graph.context import PHONE_NAMES
 from asrhmm.phonetics.phones import PHONES
+from asrhmm.recognize.tuning import Tuning
 from asrhmm.text.model import TextModel
-from asrhmm.training.assemble import compile_stages
+from asrhmm.training.assemble import graph_compiler
 
 
-def export_stages(model: Path, target: Path) -> None:
-    """The input labels of HC and HCLG are pdfs plus one, and have no table."""
-    stages, _ = compile_stages(model)
+def export_stages(model: Path, target: Path, **inputs: Any) -> None:
+    """Write G, L, LG, HC and HCLG, compiled with any `inputs` in place of the model's own.
+
+    The input labels of HC and HCLG are pdfs plus one, and have no table.
+    """
+    stages = graph_compiler(model, Tuning.load(model / "tuning").changed(**inputs).graph).stages()
     text = TextModel.load(storage.text_folder(model))
 
     def name(label: int) -> str:
@@ -22,8 +28,8 @@ def export_stages(model: Path, target: Path) -> None:
 
     labels = sorted({arc.ilabel for state in stages.G.states() for arc in stages.G.arcs(state)})
     tables = {
-        "words.txt": {0: "<eps>"} | {label: name(label) for label in labels},
-        "phones.txt": dict(enumerate(["<eps>", *PHONES[1:], "#heard", "#paused"])),
+        "words.txt": {0: "<eps>"} | {label: name(label) for label in labels if label},
+        "phones.txt": dict(enumerate(PHONE_NAMES)),
     }
     target.mkdir(parents=True, exist_ok=True)
     for file, table in tables.items():

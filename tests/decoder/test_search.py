@@ -108,9 +108,9 @@ def test_a_sentence_costs_what_the_text_model_says(hybrid):
     phones = np.concatenate(model.lexicon.syllables(["今天", "天气", "很", "好"])).ravel()
     costs = np.full((2 * len(phones), 216), 100, np.float32)
     costs[0::2][range(len(phones)), phones] = costs[1::2, 0] = 0
-    rescorer = Rescorer(text.ngrams, -model.lookahead, Trie())
+    rescorer = Rescorer(text.ngrams, np.zeros_like(model.bonuses), Trie())
     search = Search(
-        model.graph, rescorer, Pruning(30, 10000, 15, 200), model.acoustic.topology.onsets
+        model.graph.less_g, rescorer, Pruning(30, 10000, 15, 200), model.acoustic.topology.onsets
     )
     search.start({text.start_state: 0.0})
     search.advance(costs)
@@ -135,8 +135,8 @@ def test_a_syllable_that_never_ends_does_not_hold_up_the_pause(hybrid):
     phones = np.concatenate(model.lexicon.syllables(["你好"])).ravel()[:3]
     costs = np.full((100, 216), 100, np.float32)
     costs[range(3), phones] = costs[3:, 0] = 0
-    rescorer = Rescorer(model.text.ngrams, model.corrections, Trie())
+    rescorer = Rescorer(model.text.ngrams, model.bonuses, Trie())
     search = Search(
-        model.graph, rescorer, model.tuning.search.pruning, model.acoustic.topology.onsets
+        model.graph.less_g, rescorer, model.tuning.search.pruning, model.acoustic.topology.onsets
     )
     assert search.advance(costs, pause=30) == 32

@@ -29,13 +29,14 @@ def test_a_short_list_takes_its_homophones_and_nothing_merely_similar(recognizer
 
 
 def test_a_token_strays_from_a_word_when_its_next_syllable_is_out_of_reach(hybrid):
-    graph, trie = hybrid.model.graph, compile_hotwords(hybrid.model, [UserWord("李铭")]).trie
+    graph, trie = hybrid.model.graph.hclg, compile_hotwords(hybrid.model, [UserWord("李铭")]).trie
 
     def strays_at(syllable):
         arc = np.flatnonzero(graph.labels == SYLLABLE_LABELS + syllable_number(syllable))[0]
         return has_strayed.py_func(trie, np.searchsorted(graph.label_offsets, arc, "right") - 1, -1)
 
-    assert not has_strayed.py_func(trie, 0, -1)
+    after_word = graph.label_targets[graph.labels == SYLLABLE_LABELS + syllable_number("li3")][0]
+    assert not has_strayed.py_func(trie, after_word, -1)
     assert [strays_at(syllable) for syllable in ("ming2", "ning2", "ma2")] == [False, True, True]
 
 

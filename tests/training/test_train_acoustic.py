@@ -78,7 +78,7 @@ def test_the_graph_is_rebuilt_and_exported(trained, tmp_path):
             run(["train", "graph", str(folder), *extra])
     assert storage.load(folder / "graph", "graph").checksum == before
     graph = pynini.Fst.read(str(tmp_path / "HCLG.fst"))
-    assert graph.num_states() == len(asrhmm.Recognizer(folder).model.graph.final_costs)
+    assert graph.num_states() == len(asrhmm.Recognizer(folder).model.graph.hclg.final_costs)
     assert pynini.SymbolTable.read_text(str(tmp_path / "words.txt")).member("好/E")
 
 

@@ -8,24 +8,28 @@ import tempfile
 import time
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 
 import numpy as np
 
 from asrhmm.acoustic.adaptation import NO_PROFILE
-from asrhmm.audio.features import FrontEnd
 from asrhmm.audio.samples import SAMPLE_RATE
 from asrhmm.decoder.search import Search
 from asrhmm.decoder.token_passing import Pruning
 from asrhmm.evaluation.cer import comparable, score
+from asrhmm.graph.arrays import SYLLABLE_LABELS
 from asrhmm.recognize.scoring import Scorer
+from benchmarks.graph import set_frames
 from benchmarks.page import Row
 from benchmarks.speech import MODELS, SETS, WILD, Clip, clips, recognizer, seconds
 
 TURBO = "large-v3-turbo"
 TURBO_STRIDE = 8  # it takes a minute a clip on a slow core
 CONVERTED = Path(__file__).parents[2] / "build" / "whisper"
+KALDI_GRAPHS = (("hybrid", 1), ("hybrid", 2), ("hybrid", 3), ("classic", 1), ("classic", 2))
+KALDI_BEAMS = {"large": 20, "hybrid": 20, "classic": 12}
 Transcriber = Callable[[Clip], str]
 
 
@@ -72,30 +76,28 @@ def _rate(some: list[Clip], texts: list[str]) -> str:
     return f"{counts.cer:.1f} ({counts.errors}/{counts.characters})"
 
 
-def kaldi(data: Path) -> Iterator[Row]:
-    """Both search the model's own graph and scores, with no rescoring and no limit on tokens."""
-    from asrhmm.graph.openfst import unflatten
+def kaldi(data: Path, graphs: Sequence[tuple[str, int]] = KALDI_GRAPHS) -> Iterator[Row]:
+    """Kaldi searches the exported HCLG, and we the same graph's arrays, with no rescoring."""
+    from asrhmm.training.assemble import graph_compiler
+    from asrhmm.training.export import export_stages
 
     if not shutil.which("decode-faster"):
         raise SystemExit("Kaldi's decode-faster is not on PATH; conda-forge's kaldi has it")
-    yield "Graph", "Beam", "Same best paths", "Kaldi, µs a frame", "asrhmm, µs a frame", "Ratio"
-    for name in MODELS:
-        model = recognizer(name).model
-        beam, scorer, matrices = model.tuning.search.pruning.beam, Scorer(model, NO_PROFILE), []
-        for clip in clips(data, SETS[0])[::2]:
-            transform = model.acoustic.transform.stream(final=True)
-            mfcc = FrontEnd(pitch=model.tuning.transform.uses_pitch).accept(clip.samples)
-            matrices.append(
-                scorer.costs(np.concatenate([transform.accept(mfcc), transform.finish()]))
-            )
+    yield (
+        *("Model", "Order", "Beam", "Same best paths", "CER with G alone"),
+        *("Kaldi, µs a frame", "asrhmm, µs a frame", "Ratio"),
+    )
+    some = clips(data, SETS[0])[::2]
+    for name, order in graphs:
+        model, beam = recognizer(name).model, KALDI_BEAMS[name]
+        matrices = [*map(Scorer(model, NO_PROFILE).costs, set_frames(data, name, SETS[0], 2))]
         with tempfile.TemporaryDirectory() as scratch:
-            unflatten(model.graph).write(f"{scratch}/graph.fst")
+            export_stages(model.folder, Path(scratch), order=order)
             theirs, their_time = _decode_faster(Path(scratch), matrices, beam)
 
-        off = model.no_rescoring
-        search = Search(
-            model.graph, off, Pruning(beam, 10**6, 0, 1), model.acoustic.topology.onsets
-        )
+        graph = graph_compiler(model.folder, replace(model.tuning.graph, order=order)).graph()
+        pruning, onsets = Pruning(beam, 10**6, 0, 1), model.acoustic.topology.onsets
+        search = Search(graph.hclg, model.no_rescoring, pruning, onsets)
         search.advance(matrices[0])  # loads the compiled code
         search.unfinished_lattice()
         ours, start = [], time.process_time()
@@ -107,8 +109,12 @@ def kaldi(data: Path) -> Iterator[Row]:
             )
         our_time, frames = time.process_time() - start, sum(map(len, matrices))
         same = sum(a == b for a, b in zip(ours, theirs, strict=True))
+        texts = [
+            "".join(model.text.split(x)[0] for x in path if x < SYLLABLE_LABELS) for path in theirs
+        ]
         times = (f"{spent / frames * 1e6:.1f}" for spent in (their_time, our_time))
-        yield name, beam, f"{same} of {len(ours)}", *times, f"{their_time / our_time:.1f}"
+        agreement, ratio = f"{same} of {len(ours)}", f"{their_time / our_time:.1f}"
+        yield name, order, beam, agreement, _rate(some, texts), *times, ratio
 
 
 def _decode_faster(
@@ -122,7 +128,7 @@ def _decode_faster(
 
     def run(width: float) -> tuple[str, float]:
         options = ["--acoustic-scale=1", f"--beam={width}", "--min-active=0"]
-        command = ["decode-faster", *options, "graph.fst", "ark:scores.ark", "ark,t:-"]
+        command = ["decode-faster", *options, "HCLG.fst", "ark:scores.ark", "ark,t:-"]
         before = sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2])
         output = subprocess.run(command, cwd=folder, capture_output=True, text=True).stdout
         return output, sum(resource.getrusage(resource.RUSAGE_CHILDREN)[:2]) - before
