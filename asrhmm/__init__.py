@@ -17,6 +17,7 @@ _HOMES = {
     "Recognizer": "asrhmm.recognize.recognizer",
     "Result": "asrhmm.recognize.results",
     "Spotter": "asrhmm.recognize.spotting",
+    "draw_wfst": "asrhmm.recognize.drawing",
     "Transcript": "asrhmm.recognize.results",
     "Word": "asrhmm.recognize.results",
     "adapt": "asrhmm.alignment.speaker",

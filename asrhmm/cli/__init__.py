@@ -33,6 +33,7 @@ COMMANDS = {
     "evaluate speech": "evaluate_speech:evaluate_speech",
     "evaluate text": "evaluate_text:evaluate_text",
     "export arpa": "train_text:export_arpa",
+    "export wfst": "export_wfst:export_wfst",
 }
 GROUPS = {
     "train": "Train a model, or a part of one, on your own data.",
