@@ -5,6 +5,7 @@ a weak vowel or is dropped: bug is ba ge, or just ba. Capitals are said by name.
 """
 
 import heapq
+import math
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
@@ -19,6 +20,11 @@ Way = tuple[float, tuple[Slot, ...]]  # a cost, and the syllables
 _WAYS, _CHOICES = 6, 6  # kept for a word, and for a syllable
 _RANK_COST, _DROP_COST, _GUESS_COST = 0.7, 0.5, 0.5
 _LONGEST_ACRONYM = 5
+_TONED_WAYS = 16  # kept for a word of the recogniser's lexicon
+# The costs of tones. Stress is said as a high tone, or as a falling one at the end of a word.
+_INNER_TONES = {"1": 0.0, "4": 0.4, "2": 0.8, "5": 1.2}
+_LAST_TONES = {"4": 0.0, "1": 0.3, "5": 0.8}
+_WEAK_TONES = {"5": 0.0, "4": 1.0}  # of the vowel that a lone consonant is given
 _PART = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z][a-z']*|\d")
 _ENGLISH = re.compile(r"(?=.*[A-Za-z])[A-Za-z0-9' .&_-]+")
 _DIGITS = dict(zip("0123456789", "ling yi er san si wu liu qi ba jiu".split(), strict=True))  # noqa: SIM905
@@ -65,13 +71,40 @@ def pronunciations(word: str) -> list[Way]:
 
 def likeliest(word: str, count: int) -> list[tuple[str, ...]]:
     """The `count` cheapest sequences of syllables."""
+    return list(_cheapest(pronunciations(word), count))
+
+
+def with_tones(word: str) -> dict[tuple[str, ...], float]:
+    """The likeliest sequences of numbered syllables, and -ln of the probability of each.
+
+    >>> list(with_tones("bug"))[0]
+    ('ba1', 'ge5')
+    """
+    ways = [(cost, tuple(_toned(slots))) for cost, slots in pronunciations(word) if slots]
+    costs = _cheapest(ways, _TONED_WAYS)
+    total = sum(math.exp(-cost) for cost in costs.values())
+    return {syllables: cost + math.log(total) for syllables, cost in costs.items()}
+
+
+def _toned(slots: Sequence[Slot]) -> Iterator[Slot]:
+    for place, slot in enumerate(slots, 1):
+        is_weak = place > 1 and [spelling for spelling, _ in slot] in _ALONE.values()
+        tones = _WEAK_TONES if is_weak else _LAST_TONES if place == len(slots) else _INNER_TONES
+        yield tuple((s + tone, a + b) for s, a in slot for tone, b in tones.items())
+
+
+def _cheapest(ways: Iterable[Way], count: int) -> dict[tuple[str, ...], float]:
     found = []
-    for cost, slots in pronunciations(word):
+    for cost, slots in ways:
         paths: list[tuple[float, tuple[str, ...]]] = [(cost, ())]
         for slot in slots:
             paths = heapq.nsmallest(count, ((a + b, (*p, s)) for a, p in paths for s, b in slot))
         found += paths
-    return list(dict.fromkeys(path for _, path in sorted(found)))[:count]
+    costs: dict[tuple[str, ...], float] = {}
+    for cost, path in sorted(found):
+        if len(costs) < count:
+            costs.setdefault(path, cost)
+    return costs
 
 
 def _concatenated(parts: Iterable[list[Way]]) -> list[Way]:

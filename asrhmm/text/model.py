@@ -2,13 +2,16 @@
 
 A symbol is character index * len(bmes_tags) + tag. Every sentence ends with `end_symbol`, which
 leads back to `start_state`. Smoothing leaves a little probability to pairs of tags that cannot
-occur (`bmes_tags.follows`), so searches rule those out themselves.
+occur (`bmes_tags.follows`), so searches rule those out themselves. Common English words are
+numbered after the characters, and only ever have the tag S.
 """
 
 import math
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,17 +24,35 @@ from asrhmm.text.alphabet import BOUNDARY, SPECIAL_NAMES, Alphabet
 from asrhmm.text.bmes import BMES_TAGS, BmesTags
 
 
+class EnglishWords(NamedTuple):
+    """The English words that are symbols, and a row for each way to say one."""
+
+    words: np.ndarray = np.zeros(0, np.str_)  # in their usual case
+    numbers: np.ndarray = np.zeros(0, np.uint16)  # each row's word
+    syllables: np.ndarray = np.zeros(0, np.bytes_)  # such as b"ba1 ge5"
+    costs: np.ndarray = np.zeros(0, np.float32)  # -ln P(syllables | word)
+
+
 @dataclass(frozen=True)
 class TextModel:
+    """The n-grams that recognition and segmentation share, and how their symbols are said.
+
+    >>> model = TextModel.load(storage.text_folder("hybrid"))
+    >>> [model.split(symbol) for symbol in model.word_symbols("我们", "走")]
+    [('我', 0), ('们', 2), ('走', 3)]
+    """
+
     alphabet: Alphabet
     bmes_tags: BmesTags
     ngrams: Ngrams
     pronunciations: PronunciationTable
+    english: EnglishWords = EnglishWords()  # noqa: RUF009
     checksum: int = 0  # of the stored model
 
-    @property
-    def characters(self) -> str:
-        return self.alphabet.characters
+    @cached_property
+    def characters(self) -> tuple[str, ...]:
+        """What the symbols write: the alphabet's characters, and then the English words."""
+        return (*self.alphabet.characters, *self.english.words.tolist())
 
     @property
     def end_symbol(self) -> int:
@@ -65,7 +86,7 @@ class TextModel:
         return to_symbols(self.alphabet.encode("".join(words)), ends, self.bmes_tags)
 
     def bmes_lattice(self, characters: np.ndarray, allowed: np.ndarray) -> lattice.Lattice:
-        """All ways to place `characters`, which end with BOUNDARY.
+        """All ways to tag `characters`, which end with BOUNDARY.
 
         `allowed` is (len(characters), len(bmes_tags)) bool; its true cells are the choices.
         """
@@ -94,6 +115,9 @@ class TextModel:
                 lexicon[self.symbol(letter, bmes_tag)] = {
                     r: 0.7 * rank for rank, r in enumerate(pronunciations)
                 }
+        for number, syllables, cost in zip(*(c.tolist() for c in self.english[1:]), strict=True):
+            symbol = (len(self.alphabet) + number) * len(self.bmes_tags) + self.bmes_tags.single
+            lexicon[symbol][tuple(syllables.decode().split())] = cost
         return dict(lexicon)
 
     def save(self, folder: Path) -> None:
@@ -105,6 +129,7 @@ class TextModel:
             "reading_costs": self.pronunciations.costs,
             "syllables": syllables,
         }
+        arrays |= {f"english_{name}": array for name, array in self.english._asdict().items()}
         storage.save(folder / "language", "language model", arrays, places=len(self.bmes_tags))
 
     @classmethod
@@ -112,11 +137,13 @@ class TextModel:
         part = storage.load(folder / "language", "language model")
         arrays = part.arrays
         syllables = arrays["syllables"][arrays["reading_numbers"]]
+        english = (f"english_{name}" for name in EnglishWords._fields)  # format 1 may have none
         return cls(
             Alphabet.load(folder),
             BMES_TAGS[part.settings["places"]],
             Ngrams(*(arrays[name] for name in Ngrams._fields)),
             PronunciationTable(arrays["reading_symbols"], syllables, arrays["reading_costs"]),
+            EnglishWords(*(arrays[name] for name in english if name in arrays)),
             part.checksum,
         )
 

@@ -136,6 +136,11 @@ def spell_numerals(text: str) -> str:
 
 def spoken_form(text: str) -> str:
     """`text` as Chinese characters, Latin letters and MARKS alone. Scripts are left as they are."""
+    return _spaced_form(text).replace(" ", "")
+
+
+def _spaced_form(text: str) -> str:
+    """As `spoken_form`, with a space between English words."""
     text = _SILENT.sub("", spell_numerals(text)).replace("〇", "零")
     return _PAUSES.sub(_mark, text).lstrip(MARKS).rstrip("，、")
 
@@ -152,14 +157,16 @@ def _mark(match: re.Match[str]) -> str:
         return "，"
     neighbours = text[max(match.start() - 1, 0)] + text[match.end() : match.end() + 1]
     if signs.isspace():  # subtitles mark a pause by a space; beside Latin letters it is layout
+        if neighbours.isascii() and neighbours.isalpha() and len(neighbours) == 2:
+            return " "
         return "" if min(neighbours).isascii() else "，"
     pauses = any(sign in ",:…—()[]【】" for sign in signs)
     return "，" if pauses or (signs[0] == "." and not min(neighbours).isascii()) else ""
 
 
 def spoken_sentences(text: str) -> list[str]:
-    """The sentences of `spoken_form(text)`, each ending in 。 or ？."""
-    sentences = _SENTENCE.findall(spoken_form(text))
+    """The sentences of `spoken_form(text)`, each ending in 。 or ？; English keeps its spaces."""
+    sentences = _SENTENCE.findall(_spaced_form(text))
     if sentences and sentences[-1][-1] not in "。？":
         sentences[-1] += "？" if sentences[-1][-1] == "吗" else "。"
     return sentences

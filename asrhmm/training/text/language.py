@@ -7,7 +7,7 @@ import numpy as np
 
 from asrhmm.lm import backoff, smoothing
 from asrhmm.lm.methods import Smoothing
-from asrhmm.text.alphabet import BOUNDARY, OTHER, SPECIALS, Alphabet
+from asrhmm.text.alphabet import BOUNDARY, Alphabet
 from asrhmm.text.bmes import BmesTags
 from asrhmm.text.model import to_symbols
 from asrhmm.text.normalize.spoken import CLOSERS, FINAL_MARKS, spoken_sentences
@@ -15,28 +15,27 @@ from asrhmm.text.segment.constraints import JOIN
 from asrhmm.text.segment.tokenizer import Tokenizer
 from asrhmm.training.text.lexicon_features import Segmented
 
-# Short runs of letters are spelled out in speech. Longer ones are foreign words, which would
-# only teach the model sequences that nobody says.
-_FOREIGN_WORD = re.compile("[A-Za-z]{6,}|(?=[A-Z]*[a-z])[A-Za-z]{4,}")
 _DIGIT_STRING = re.compile("[零一幺二三四五六七八九]{3,}")
 
 
 def as_speech(lines: Iterable[str]) -> list[str]:
     """The distinct sentences of `lines`, as they are said."""
     sentences = (sentence for line in dict.fromkeys(lines) for sentence in spoken_sentences(line))
-    return list(dict.fromkeys(_FOREIGN_WORD.sub(SPECIALS[OTHER], s) for s in sentences))
+    return list(dict.fromkeys(sentences))
 
 
-def self_tag(sentences: Sequence[str], tokenizer: Tokenizer) -> Segmented:
-    """Spoken sentences as `tokenizer` cuts them, but with each string of digits kept whole."""
+def self_tag(sentences: Sequence[str], tokenizer: Tokenizer, alphabet: Alphabet) -> Segmented:
+    """Spoken sentences as `tokenizer` cuts them, but with each string of digits kept whole.
+
+    `alphabet` numbers the result, and may have English words that the tokenizer's lacks.
+    """
     parts = []
     for piece in tokenizer.pieces("".join(sentence + "\n" for sentence in sentences)):
         characters, constraints = tokenizer.read(piece)
         for digits in _DIGIT_STRING.finditer(piece):
             constraints[digits.start() : digits.end() - 1] = JOIN
-        parts.append(
-            Segmented(characters[1:-1], tokenizer.segmenter.best_ends(characters, constraints))
-        )
+        ends = tokenizer.segmenter.best_ends(characters, constraints)
+        parts.append(Segmented(alphabet.encode(piece), ends))
     return Segmented.join(parts)
 
 

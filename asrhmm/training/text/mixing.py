@@ -12,6 +12,7 @@ from asrhmm.text.model import TextModel, to_symbols
 from asrhmm.text.segment.segmenters import CrfSegmenter, load_segmenter
 from asrhmm.text.segment.tokenizer import Tokenizer
 from asrhmm.text.user_words import UserWord
+from asrhmm.training.text.english import mark_english, with_english
 from asrhmm.training.text.folder import replacing
 from asrhmm.training.text.language import as_speech, estimate_ngrams, pruned, self_tag
 from asrhmm.training.text.segmenter import HMM_WEIGHT, RAW_PAIRS, CrfScores, common_pairs
@@ -35,14 +36,16 @@ def mix_text(
     model, segmenter = TextModel.load(base), load_segmenter(base)
     tokenizer = Tokenizer(model.alphabet, segmenter)
     tokenizer.user_dictionary.update(list(words))
-    tagged = self_tag(as_speech(lines), tokenizer)
+    english = model.english.words.tolist()
+    alphabet = with_english(model.alphabet, english)
+    tagged = self_tag(mark_english(as_speech(lines), english), tokenizer, alphabet)
     if not len(tagged.characters):
         raise InputError("the new text has nothing that could be spoken")
     with replacing(folder) as draft:
         known = backoff.unpack(model.ngrams)
         symbols = [to_symbols(*tagged, model.bmes_tags)]
         order, kneser_ney = len(known) - 1, Smoothing.KNESER_NEY
-        new = estimate_ngrams(model.alphabet, model.bmes_tags, order, kneser_ney, symbols)
+        new = estimate_ngrams(alphabet, model.bmes_tags, order, kneser_ney, symbols)
         tables = pruned(backoff.mix([known, new], [1 - weight, weight]), max_ngrams)
         bits = 16 if len(model.ngrams.low_codes) else 8
         mixed = replace(model, ngrams=backoff.pack(tables, bits=bits))

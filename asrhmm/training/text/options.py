@@ -35,6 +35,9 @@ class TextOptions:
     max_ngrams: int | None = None
     bits: int = 16
     iterations: int = 10  # of Baum-Welch
+    english_words: int = 0  # how many of the raw text's commonest become symbols
+    lone_word_weight: float = 0.0  # the share of the model that expects one word and no more
+    reply_weight: float = 0.0  # and the share that expects a brief reply
 
     def __post_init__(self) -> None:
         allowed = {"order": range(1, MAX_ORDER + 1), "places": (4, 6), "bits": (8, 16)}

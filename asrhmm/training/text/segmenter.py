@@ -76,7 +76,7 @@ class CrfScores:
         """These scores plus `weight` times the log probabilities of the HMM's bigram level."""
         characters, pair_rows = self.characters.copy(), self.pair_rows.copy()
         own, of_pairs = _hmm_scores(model, self.pairs)
-        characters[:, 1] += weight * own
+        characters[:, 1] += weight * own[: len(characters)]  # English words follow the characters
         pair_rows[:, [FIRST, LAST]] += weight * of_pairs
         return CrfScores(self.transitions, characters, self.pairs, pair_rows, self.word_rows)
 
