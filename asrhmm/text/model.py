@@ -92,6 +92,11 @@ class TextModel:
         """
         steps, bmes_tags = np.nonzero(allowed)
         symbols = (characters[steps] * len(self.bmes_tags) + bmes_tags).astype(np.uint16)
+        # A run of white space is one word, but each of its characters is a boundary.
+        may_start = allowed[:, self.bmes_tags.starts_word].any(axis=1)
+        starts = np.maximum.accumulate(np.arange(len(allowed)) * may_start)
+        is_blank = (characters == BOUNDARY) & (characters[starts] == BOUNDARY)
+        symbols[is_blank[steps]] = self.end_symbol
         first = np.append(0, np.cumsum(allowed.sum(axis=1)))
         free = np.zeros(len(symbols), np.float32)
         return lattice.expand(

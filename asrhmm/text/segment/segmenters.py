@@ -1,7 +1,7 @@
-"""The three models that can place characters in words, behind one interface.
+"""The three models that can give characters their BMES tags, behind one interface.
 
-`CrfSegmenter` is the default. `NgramSegmenter` runs Viterbi on the character HMM's full order, with
-no other evidence. `TextbookSegmenter` is the first-order HMM whose states are the tags alone.
+`NgramSegmenter`, the default, is the character HMM itself. `CrfSegmenter` labels the raw text from
+which that learns. `TextbookSegmenter` is the first-order HMM whose states are the tags alone.
 """
 
 from abc import ABC, abstractmethod
@@ -17,7 +17,7 @@ from asrhmm.text.alphabet import BOUNDARY
 from asrhmm.text.bmes import BMES_TAGS, BmesTags
 from asrhmm.text.lexicon import Lexicon
 from asrhmm.text.model import TextModel
-from asrhmm.text.segment import crf
+from asrhmm.text.segment import crf, two_pass
 from asrhmm.text.segment.constraints import CUT, JOIN
 from asrhmm.text.segment.crf import CrfWeights
 
@@ -38,7 +38,8 @@ class Segmenter(ABC):
         """Whether each character ends a word."""
 
     @abstractmethod
-    def save(self, folder: Path) -> None: ...
+    def save(self, folder: Path) -> None:
+        """Write the segmenter's part of the text model in `folder`."""
 
 
 def allowed_tags(constraints: np.ndarray, bmes_tags: BmesTags) -> np.ndarray:
@@ -52,6 +53,8 @@ def allowed_tags(constraints: np.ndarray, bmes_tags: BmesTags) -> np.ndarray:
 
 @dataclass
 class CrfSegmenter(Segmenter):
+    """A CRF over characters, pairs and the lexicon's words."""
+
     weights: CrfWeights
     lexicon: Lexicon
     bmes_tags: BmesTags = BMES_TAGS[4]
@@ -72,15 +75,25 @@ class CrfSegmenter(Segmenter):
 
 @dataclass
 class NgramSegmenter(Segmenter):
+    """The recogniser's language model, with the characters observed."""
+
     model: TextModel
 
     def __post_init__(self) -> None:
         self.bmes_tags = self.model.bmes_tags
+        self.has_two_passes = len(self.bmes_tags) == 4
+        self.pair_cache = two_pass.new_pair_cache()
 
     def lattice(self, characters: np.ndarray, allowed: np.ndarray) -> lattice.Lattice:
         return self.model.bmes_lattice(characters[1:], allowed)
 
     def best_ends(self, characters: np.ndarray, constraints: np.ndarray) -> np.ndarray:
+        if not self.has_two_passes:
+            return self.exact_ends(characters, constraints)
+        return two_pass.best_ends(self.model.ngrams, self.pair_cache, characters, constraints)
+
+    def exact_ends(self, characters: np.ndarray, constraints: np.ndarray) -> np.ndarray:
+        """As `best_ends`, by Viterbi at the full order over every gap."""
         allowed = allowed_tags(constraints, self.bmes_tags)
         path = lattice.best_path(self.lattice(characters, allowed))
         return self.bmes_tags.ends_word[np.nonzero(allowed)[1][path[:-1]]]
@@ -91,6 +104,8 @@ class NgramSegmenter(Segmenter):
 
 @dataclass
 class TextbookSegmenter(Segmenter):
+    """The first-order HMM, which Baum-Welch can train on raw text."""
+
     hmm: HMM  # emits alphabet indices; the state S emits BOUNDARY
 
     def __post_init__(self) -> None:
@@ -117,6 +132,7 @@ class TextbookSegmenter(Segmenter):
 
 
 def load_segmenter(folder: Path) -> Segmenter:
+    """Whichever kind the text model in `folder` was trained with."""
     match storage.kind(folder / _PART):
         case "n-gram placer":
             return NgramSegmenter(TextModel.load(folder))

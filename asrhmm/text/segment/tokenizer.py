@@ -12,6 +12,7 @@ from numba import typeof
 
 from asrhmm.compiled import compiled
 from asrhmm.hmm import lattice
+from asrhmm.lm.ngram import Ngrams
 from asrhmm.text import hashing
 from asrhmm.text.alphabet import Alphabet, code_points
 from asrhmm.text.lexicon import Lexicon
@@ -24,8 +25,9 @@ from asrhmm.text.segment.constraints import (
     fence,
     find_addresses,
 )
-from asrhmm.text.segment.crf import CrfWeights, best_ends, pad, score_tags
-from asrhmm.text.segment.segmenters import CrfSegmenter, Segmenter, allowed_tags
+from asrhmm.text.segment.crf import pad
+from asrhmm.text.segment.segmenters import NgramSegmenter, Segmenter, allowed_tags
+from asrhmm.text.segment.two_pass import best_ends
 from asrhmm.text.segment.user_dictionary import UserDictionary
 
 _PIECE = 1 << 15  # longer text is worked in pieces, which keeps memory flat
@@ -62,21 +64,24 @@ def split_like(text: str, words: Iterable[str]) -> list[str]:
 
 
 class Tokenizer:
-    """`simplify` gives the text that the model is to read in tag of one of the same length."""
+    """A segmenter with the rules of spelling and a user dictionary around it.
+
+    `simplify` gives, for a text, the text of the same length that the model is to read.
+    """
 
     def __init__(
         self, alphabet: Alphabet, segmenter: Segmenter, simplify: Callable[[str], str] = str
     ) -> None:
         self.alphabet, self.segmenter, self._simplify = alphabet, segmenter, simplify
         self.user_dictionary = UserDictionary(alphabet)
-        self._has_shortcut = isinstance(segmenter, CrfSegmenter)
+        self._has_shortcut = isinstance(segmenter, NgramSegmenter) and segmenter.has_two_passes
 
     @cached_property
     def _shortcut(self) -> tuple[Callable[..., int], tuple[np.ndarray, ...]]:
         """`_cut` compiled for our tables, and those. Typing them anew would slow every call."""
-        assert isinstance(self.segmenter, CrfSegmenter)
+        assert isinstance(self.segmenter, NgramSegmenter)
         alphabet, segmenter = self.alphabet, self.segmenter
-        tables = (alphabet.indices, alphabet.kinds, *segmenter.weights, *segmenter.lexicon)
+        tables = (alphabet.indices, alphabet.kinds, segmenter.pair_cache, *segmenter.model.ngrams)
         signature = tuple(map(typeof, (b"", bytearray(), tables)))
         return _cut.compile(signature), tables  # type: ignore[attr-defined]
 
@@ -179,12 +184,11 @@ def _cut(text: bytes, out: bytearray, tables: tuple[np.ndarray, ...]) -> int:
     the general path: that with a NUL of its own, or perhaps an address.
     """
     codes = np.frombuffer(text, np.uint32)
-    weights, lexicon = CrfWeights(*tables[2:7]), Lexicon(*tables[7:])
     constraints, has_address = boundary_constraints(codes, tables[1])
     if has_address:
         return 0
-    scores = score_tags(weights, lexicon, pad(codes, tables[0]))
-    return _part(codes, best_ends(weights.transitions, scores, constraints), out)
+    ends = best_ends(Ngrams(*tables[3:]), tables[2], pad(codes, tables[0]), constraints)
+    return _part(codes, ends, out)
 
 
 @compiled

@@ -21,8 +21,8 @@ class CorpusFormat(StrEnum):
 class SegmenterKind(StrEnum):
     """What `segment` runs."""
 
-    CRF = "crf"  # the HMM's bigram level plus CRF weights: the fastest and most accurate
-    NGRAM = "ngram"  # the HMM alone, at its full order
+    NGRAM = "ngram"  # the character HMM, which is also the language model
+    CRF = "crf"  # CRF weights added to the HMM's bigram level: larger, and better on little text
     TEXTBOOK = "textbook"  # the first-order HMM of tags, which Baum-Welch can train
 
 
@@ -31,7 +31,7 @@ class TextOptions:
     order: int = 4
     places: int = 4
     smoothing: Smoothing = Smoothing.KNESER_NEY
-    segmenter: SegmenterKind = SegmenterKind.CRF
+    segmenter: SegmenterKind = SegmenterKind.NGRAM
     max_ngrams: int | None = None
     bits: int = 16
     iterations: int = 10  # of Baum-Welch
