@@ -110,7 +110,11 @@ def test_baum_welch_on_raw_text(tmp_path, corpus, supervised):
         assert analyzer.segment("学生喜欢图书馆") == ["学生", "喜欢", "图书馆"]
 
 
-def test_mixing_text_into_a_model(trained, tmp_path):
+@pytest.mark.parametrize("segmenter", ["ngram", "crf"])
+def test_mixing_text_into_a_model(tmp_path, segmenter):
+    trained = tmp_path / "old"
+    cli_run("train", "text", CORPUS, "--output", trained, "--segmenter", segmenter)
+    assert (trained / "text/segmenter/pairs.npy").exists() == (segmenter == "crf")
     (tmp_path / "raw.txt").write_text(
         "".join(f"{who}在研究鼹鼠。\n" for who in ("我们", "他们", "学生")), "utf-8"
     )
@@ -161,7 +165,7 @@ def test_an_acoustic_model_is_never_replaced(tmp_path):
 
 def test_a_damaged_model_is_refused(trained, tmp_path):
     storage.copy_part(trained, tmp_path)
-    (tmp_path / "text" / "segmenter" / "pairs.npy").write_bytes(b"")
+    (tmp_path / "text" / "language" / "codes.npy").write_bytes(b"")
     with pytest.raises(ModelError, match="damaged"):
         asrhmm.TextAnalyzer(tmp_path)
 
