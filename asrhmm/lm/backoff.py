@@ -29,10 +29,12 @@ class Table:
 
     @property
     def prefixes(self) -> np.ndarray:
+        """Each n-gram without its last symbol, as a row of the table before."""
         return self.keys >> SYMBOL_BITS
 
     @property
     def symbols(self) -> np.ndarray:
+        """Each n-gram's last symbol."""
         return self.keys.astype(np.uint16)
 
     def __len__(self) -> int:
@@ -40,6 +42,7 @@ class Table:
 
 
 def new_table(keys: np.ndarray, suffixes: np.ndarray, probabilities: np.ndarray) -> Table:
+    """A table with back-off weights of 1 and no frequencies yet."""
     backoffs, frequencies = np.ones(len(keys), np.float32), np.zeros(len(keys), np.float32)
     return Table(keys, suffixes.astype(np.int32), probabilities, backoffs, frequencies)
 
@@ -56,7 +59,7 @@ def fit_backoffs(histories: Table, table: Table) -> None:
 
 
 def _spare_mass(histories: Table, table: Table) -> tuple[np.ndarray, np.ndarray]:
-    """What each history's children leave to other symbols, in its own and its suffix's view."""
+    """For each history, the probability of its unseen symbols: after it, and after its suffix."""
     prefixes, size = table.prefixes, len(histories)
     taken = np.bincount(prefixes, table.probabilities, size)
     taken_below = np.bincount(prefixes, histories.probabilities[table.suffixes], size)
@@ -68,8 +71,14 @@ def mix(
 ) -> list[Table]:
     """Interpolate models of the same symbols into one that has all their n-grams.
 
-    After each history a model's weight is multiplied by its probability of that history to the
-    power `adaptivity`: 0 is linear interpolation and 1 is Bayesian.
+    Args:
+        models: They may differ in order.
+        weights: Each model's share of the unigrams.
+        adaptivity: After each history a model's weight is multiplied by its probability of that
+            history to this power: 0 is linear interpolation and 1 is Bayesian.
+
+    Example:
+        pack(mix([unpack(general), own], [0.6, 0.4]))
     """
     merged = [empty_history(len(models[0][1]))]
     parts = [_Part(model, weight) for model, weight in zip(models, weights, strict=True)]
@@ -169,14 +178,14 @@ def pack(model: list[Table], *, bits: int = 16) -> Ngrams:
     states = np.zeros(1, np.int64)  # of the rows of the table before `histories`
     for histories, table in pairwise(model):
         children = np.bincount(table.prefixes, minlength=len(histories))
-        fertile = children > 0
-        first.append(ngram_count + (np.cumsum(children) - children)[fertile])
-        shorter.append(states[histories.suffixes[fertile]])
-        backoffs.append(histories.backoffs[fertile])
-        is_state.append(fertile)
-        states = state_count + np.cumsum(fertile) - 1
+        has_children = children > 0
+        first.append(ngram_count + (np.cumsum(children) - children)[has_children])
+        shorter.append(states[histories.suffixes[has_children]])
+        backoffs.append(histories.backoffs[has_children])
+        is_state.append(has_children)
+        states = state_count + np.cumsum(has_children) - 1
         ngram_count += len(table)
-        state_count += int(fertile.sum())
+        state_count += int(has_children.sum())
     is_state.append(np.zeros(len(model[-1]) + -ngram_count % 32, bool))
     masks = np.packbits(np.concatenate(is_state[1:]), bitorder="little").view("<u4")
     counts = np.bitwise_count(masks).astype(np.uint64)
@@ -197,7 +206,7 @@ def pack(model: list[Table], *, bits: int = 16) -> Ngrams:
 
 
 def _quantise(costs: np.ndarray, bits: int) -> tuple[np.ndarray, np.ndarray]:
-    """Levels crowd towards zero, since an error in a likely event moves the most probability."""
+    """The levels, and each cost's code. Levels are densest near zero, where errors matter most."""
     warped = np.arcsinh(costs)
     grid, step = np.linspace(warped.min(), warped.max(), 1 << bits, retstep=True)
     codes = np.rint((warped - grid[0]) / max(step, _TINY)).astype(np.uint16)
@@ -205,23 +214,23 @@ def _quantise(costs: np.ndarray, bits: int) -> tuple[np.ndarray, np.ndarray]:
 
 
 def unpack(ngrams: Ngrams, order: int | None = None) -> list[Table]:
-    """An automaton's tables, up to `order`, less quantisation's drift from a sum of one."""
+    """An automaton's tables up to `order`, renormalised to undo quantisation's rounding."""
     codes = ngrams.codes.astype(np.uint16)
     if len(ngrams.low_codes):
         codes = codes << 8 | ngrams.low_codes
     probabilities = np.exp(-ngrams.levels.astype(np.float64))
     is_state = np.unpackbits(ngrams.ranks.astype("<u4").view(np.uint8), bitorder="little")
     model = [empty_history(int(ngrams.first[1]))]
-    fertile, state = np.zeros(1, np.int64), 0
-    while len(fertile) and len(model) - 1 != order:
-        histories, states = model[-1], slice(state, state + len(fertile))
+    has_children, state = np.zeros(1, np.int64), 0
+    while len(has_children) and len(model) - 1 != order:
+        histories, states = model[-1], slice(state, state + len(has_children))
         first = ngrams.first[states.start : states.stop + 1].astype(np.int64)
         rows = slice(first[0], first[-1])
-        prefixes, symbols = np.repeat(fertile, np.diff(first)), ngrams.symbols[rows]
+        prefixes, symbols = np.repeat(has_children, np.diff(first)), ngrams.symbols[rows]
         suffix_keys = histories.suffixes[prefixes].astype(np.int64) << SYMBOL_BITS | symbols
         suffixes = np.searchsorted(histories.keys, suffix_keys) if state else prefixes
         table = new_table(prefixes << SYMBOL_BITS | symbols, suffixes, probabilities[codes[rows]])
-        histories.backoffs[fertile] = probabilities[ngrams.backoff_codes[states]]
+        histories.backoffs[has_children] = probabilities[ngrams.backoff_codes[states]]
         totals = np.bincount(prefixes, table.probabilities, len(histories))
         totals += histories.backoffs * _spare_mass(histories, table)[1]
         table.probabilities /= totals[prefixes]
@@ -230,5 +239,5 @@ def unpack(ngrams: Ngrams, order: int | None = None) -> list[Table]:
             histories.frequencies[prefixes] if state else 1
         ) * table.probabilities
         model.append(table)
-        fertile, state = np.flatnonzero(is_state[rows]), states.stop
+        has_children, state = np.flatnonzero(is_state[rows]), states.stop
     return model

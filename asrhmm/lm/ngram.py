@@ -16,6 +16,8 @@ Integer = Any  # of any width: compiled code mixes Python's and numpy's
 
 
 class Ngrams(NamedTuple):
+    """The automaton's arrays, from `backoff.pack`. `advance` takes one step through them."""
+
     first: np.ndarray  # uint32 (states + 1,): a state's children are first[s]:first[s + 1]
     shorter: np.ndarray  # uint32 (states,): the state to back off to
     backoff_codes: np.ndarray  # uint16 (states,)
@@ -109,7 +111,11 @@ def costs(ngrams: Ngrams, state: Integer, symbols: np.ndarray, out: np.ndarray) 
 
 @compiled
 def sequence_costs(ngrams: Ngrams, state: Integer, symbols: np.ndarray) -> np.ndarray:
-    """The cost of each symbol given those before it."""
+    """The cost of each of `symbols` given those before it, starting from `state`.
+
+    Example:
+        sequence_costs(model.ngrams, model.start_state, model.word_symbols("你好")).sum()
+    """
     out = np.empty(len(symbols), np.float32)
     for i in range(len(symbols)):
         out[i], state = advance(ngrams, state, np.int64(symbols[i]))

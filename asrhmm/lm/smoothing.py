@@ -13,7 +13,7 @@ from asrhmm.lm.backoff import SYMBOL_BITS, Table, empty_history, fit_backoffs, n
 from asrhmm.lm.methods import Smoothing
 
 GAP = 0xFFFF
-_RECURRENCE_DISCOUNT = 0.75  # what is seen once is seen about 0.25 times in as much new text
+_RECURRENCE_DISCOUNT = 0.75  # an n-gram seen n times recurs about n - 0.75 times in held-out text
 _GOOD_TURING_LIMIT = 5  # larger counts are reliable as they stand
 
 
@@ -25,7 +25,19 @@ def estimate(
     order: int,
     smoothing: Smoothing = Smoothing.KNESER_NEY,
 ) -> list[Table]:
-    """A model of `symbols` in which every symbol has some probability after every history."""
+    """A model in which every symbol has some probability after every history.
+
+    Args:
+        symbols: The training sequences, end to end.
+        symbol_count: Symbols are numbered from 0 to this, exclusive.
+        boundary: The symbol that ends each sequence.
+        order: The length of the longest n-grams.
+        smoothing: The method.
+
+    >>> _, unigrams, bigrams = estimate(np.array([1, 2, 0]), symbol_count=4, boundary=0, order=2)
+    >>> len(unigrams), len(bigrams)
+    (4, 3)
+    """
     counted = list(_count(symbols, symbol_count, boundary, order))
     model = [empty_history(symbol_count)]
     for index, (table, counts) in enumerate(counted):
@@ -96,5 +108,5 @@ def _discounts(counts: np.ndarray, smoothing: Smoothing) -> np.ndarray:
         discounts = count - seen[0] / (seen[0] + 2 * seen[1]) * turing
     else:
         discounts = np.append(count - turing, 0)
-    # Small corpora give wild estimates; every count must both keep and give up something.
+    # Small corpora give wild estimates; a discount must stay between 0 and the count.
     return np.append(0, np.clip(discounts, 0.1, np.arange(len(discounts)) + 0.95))

@@ -8,7 +8,7 @@ from pathlib import Path
 Phonemes = tuple[str, ...]  # ARPAbet, without stress
 
 _SHORTEST_PART = 3  # letters, of a compound
-# Spelling to sound, the first match winning. Crude, but so is the accent that it feeds.
+# Spelling to sound, the first match winning. Rough rules do: Mandarin syllables blur the rest.
 _RULES = [
     (re.compile(pattern), tuple(sounds.split()))
     for pattern, _, sounds in (

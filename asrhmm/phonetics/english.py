@@ -70,7 +70,11 @@ def pronunciations(word: str) -> list[Way]:
 
 
 def likeliest(word: str, count: int) -> list[tuple[str, ...]]:
-    """The `count` cheapest sequences of syllables."""
+    """The `count` cheapest sequences of toneless syllables for `word`.
+
+    >>> likeliest("PPT", 1)
+    [('pi', 'pi', 'ti')]
+    """
     return list(_cheapest(pronunciations(word), count))
 
 

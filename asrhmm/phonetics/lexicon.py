@@ -24,6 +24,13 @@ class ToneVariants(NamedTuple):
 
 
 def with_variants(syllable: str, variants: ToneVariants, *, ends_word: bool) -> dict[str, float]:
+    """`syllable` in each tone that `variants` allow, with its extra cost.
+
+    `ends_word` says whether it is a word's last syllable, which may lose its tone.
+
+    >>> list(with_variants("hao3", ToneVariants(sandhi=0.2), ends_word=True))
+    ['hao2', 'hao3']
+    """
     shares = {
         "2": variants.sandhi * syllable.endswith("3"),
         "5": variants.neutral * ends_word,

@@ -77,5 +77,6 @@ def split_syllable(syllable: str) -> tuple[str, str]:
 
 @cache
 def syllable_phones(syllable: str) -> tuple[int, int]:
+    """The indices in PHONES of a numbered syllable's initial and final."""
     initial, final = split_syllable(syllable)
     return PHONE_IDS[initial], PHONE_IDS[final]

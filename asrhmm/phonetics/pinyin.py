@@ -16,16 +16,17 @@ _SPELLING = (
     f"|y(?:{_PLAIN}|ing|in|i)|ang|eng|ai|ao|an|ei|en|er|ou|a|e|o)"
 )
 # Pinyin writes an apostrophe before a vowel that starts a syllable, so fangan is fan gan. The
-# second branch serves those who leave it out where no other pronunciation remains: tiananmen.
+# second branch serves those who leave it out where no other division is possible: tiananmen.
 _SYLLABLE = re.compile(
     f"({_SPELLING}(?=[0-5]|$|(?![aeo]){_SPELLING})|{_SPELLING}(?={_SPELLING}))([0-5]?)"
 )
 
 
 def parse_pinyin(pinyin: str) -> list[str] | None:
-    """The syllables of "ni3hao3", "nǐ hǎo" or "nihao"; None if it is not pinyin.
+    """The syllables of `pinyin`, with tone numbers where it shows tones; None if it is not pinyin.
 
-    A syllable that came without a tone has no number.
+    >>> parse_pinyin("nǐ hǎo"), parse_pinyin("ni3hao")
+    (['ni3', 'hao3'], ['ni3', 'hao'])
     """
     letters = (
         unicodedata.normalize("NFD", pinyin.lower()).replace("u\u0308", "v").replace("u:", "v")
@@ -48,7 +49,11 @@ def parse_pinyin(pinyin: str) -> list[str] | None:
 
 
 def marked(syllable: str) -> str:
-    """hang2 as háng."""
+    """A numbered syllable with a tone mark instead.
+
+    >>> marked("hang2"), marked("lv4")
+    ('háng', 'lǜ')
+    """
     spelling, tone = syllable[:-1].replace("v", "ü"), int(syllable[-1])
     carrier = re.search("[ae]|o|[iuü](?![aeiou])|^n(?=g?$)", spelling)
     if tone == 5 or not carrier:

@@ -23,11 +23,18 @@ def code_points(text: str) -> np.ndarray:
 
 
 def from_code_points(codes: np.ndarray) -> str:
+    """The inverse of `code_points`."""
     return str(codes.astype(np.uint32, copy=False).data, "utf-32-le", "surrogatepass")
 
 
 @dataclass(frozen=True)
 class Alphabet:
+    """The model's characters, and the index of the one that each code point is read as.
+
+    >>> Alphabet.load(storage.text_folder("hybrid")).fold("電影ａ7")
+    '电影A0'
+    """
+
     characters: str  # Chinese ones are ordered by pronunciation, so that homophones are neighbours
     indices: np.ndarray  # uint16 (CODE_POINTS,): each code point's index in `characters`
     kinds: np.ndarray  # uint8 (CODE_POINTS,): each code point's `constraints.kind_of`
@@ -36,9 +43,11 @@ class Alphabet:
         return len(self.characters)
 
     def encode(self, text: str) -> np.ndarray:
+        """(len(text),) uint16: the index of each character, once folded."""
         return self.indices[code_points(text)]
 
     def decode(self, indices: np.ndarray) -> str:
+        """The characters at `indices`."""
         return from_code_points(code_points(self.characters)[indices])
 
     def fold(self, text: str) -> str:
@@ -46,10 +55,12 @@ class Alphabet:
         return self.decode(self.encode(text))
 
     def save(self, folder: Path) -> None:
+        """Write the `alphabet` part of the text model in `folder`."""
         arrays = {"characters": code_points(self.characters), "indices": self.indices}
         storage.save(folder / "alphabet", "text alphabet", arrays | {"kinds": self.kinds})
 
     @classmethod
     def load(cls, folder: Path) -> "Alphabet":
+        """Map the `alphabet` part of the text model in `folder`."""
         arrays = storage.load(folder / "alphabet", "text alphabet").arrays
         return cls(from_code_points(arrays["characters"]), arrays["indices"], arrays["kinds"])

@@ -10,7 +10,7 @@ BEGIN, MIDDLE, END, SINGLE = range(4)
 
 @dataclass(frozen=True)
 class BmesTags:
-    """A set of tags. The last two, E and S, end a word; those before count from its start."""
+    """A set of tags: begin, middle, end and single, perhaps with B2 and B3 between B and M."""
 
     names: tuple[str, ...]
 
@@ -19,6 +19,7 @@ class BmesTags:
 
     @property
     def single(self) -> int:
+        """The number of S, the tag of a one-character word."""
         return len(self) - 1
 
     @cached_property
@@ -41,7 +42,11 @@ class BmesTags:
         return follows
 
     def of_words(self, ends: np.ndarray) -> np.ndarray:
-        """The tag of each character, given whether each ends a word."""
+        """The tag of each character, given whether each ends a word.
+
+        >>> BMES_TAGS[4].of_words(np.array([True, False, False, True])).tolist()  # S, B, M, E
+        [3, 0, 1, 2]
+        """
         index = np.arange(len(ends), dtype=np.int32)
         starts = np.append(True, ends)[:-1]
         depth = index - np.maximum.accumulate(np.where(starts, index, 0))

@@ -56,10 +56,12 @@ class TextModel:
 
     @property
     def end_symbol(self) -> int:
+        """The symbol that ends every sentence."""
         return BOUNDARY * len(self.bmes_tags) + self.bmes_tags.single
 
     @property
     def start_state(self) -> int:
+        """The n-grams' state at the start of a sentence."""
         return int(state_at(self.ngrams, self.end_symbol))
 
     def symbol(self, character: str, bmes_tag: int) -> int:
@@ -84,6 +86,17 @@ class TextModel:
         """The symbols that spell these words, end to end."""
         ends = np.array([i == len(word) for word in words for i in range(1, len(word) + 1)], bool)
         return to_symbols(self.alphabet.encode("".join(words)), ends, self.bmes_tags)
+
+    def spoken_symbols(self, word: str) -> list[int]:
+        """As `word_symbols`, but one of the English words is its own symbol, as in recognition."""
+        if (symbol := self._english_symbols.get(word)) is not None:
+            return [symbol]
+        return self.word_symbols(word).tolist()
+
+    @cached_property
+    def _english_symbols(self) -> dict[str, int]:
+        indices = enumerate(self.english.words.tolist(), len(self.alphabet))
+        return {word: i * len(self.bmes_tags) + self.bmes_tags.single for i, word in indices}
 
     def bmes_lattice(self, characters: np.ndarray, allowed: np.ndarray) -> lattice.Lattice:
         """All ways to tag `characters`, which end with BOUNDARY.
@@ -120,12 +133,13 @@ class TextModel:
                 lexicon[self.symbol(letter, bmes_tag)] = {
                     r: 0.7 * rank for rank, r in enumerate(pronunciations)
                 }
+        symbols = list(self._english_symbols.values())
         for number, syllables, cost in zip(*(c.tolist() for c in self.english[1:]), strict=True):
-            symbol = (len(self.alphabet) + number) * len(self.bmes_tags) + self.bmes_tags.single
-            lexicon[symbol][tuple(syllables.decode().split())] = cost
+            lexicon[symbols[number]][tuple(syllables.decode().split())] = cost
         return dict(lexicon)
 
     def save(self, folder: Path) -> None:
+        """Write the `alphabet` and `language` parts into `folder`."""
         self.alphabet.save(folder)
         syllables, numbers = np.unique(self.pronunciations.syllables, return_inverse=True)
         arrays = self.ngrams._asdict() | {
@@ -139,6 +153,7 @@ class TextModel:
 
     @classmethod
     def load(cls, folder: Path) -> "TextModel":
+        """Map the model in `folder`, the `text` folder of a model directory."""
         part = storage.load(folder / "language", "language model")
         arrays = part.arrays
         syllables = arrays["syllables"][arrays["reading_numbers"]]

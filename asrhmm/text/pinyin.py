@@ -73,6 +73,7 @@ class Pronouncer:
         return found
 
     def save(self, folder: Path) -> None:
+        """Write the `pinyin` part of the text model in `folder`."""
         lines = "\n".join(
             f"{key}\t{pronunciation}" for key, pronunciation in sorted(self.pronunciations.items())
         )
@@ -83,6 +84,7 @@ class Pronouncer:
 
     @classmethod
     def load(cls, folder: Path) -> "Pronouncer":
+        """Read the `pinyin` part of the text model in `folder`."""
         arrays = storage.load(folder / "pinyin", "pronouncer").arrays
         fields = arrays["readings"].tobytes().decode().replace("\n", "\t").split("\t")
         pronunciations = dict(zip(fields[::2], fields[1::2], strict=True))
@@ -94,9 +96,7 @@ class Speller:
 
     def __init__(self, model: TextModel) -> None:
         self._model = model
-        self._rows: defaultdict[str, list[int]] = defaultdict(
-            list
-        )  # of pronunciations, by spelling
+        self._rows: defaultdict[str, list[int]] = defaultdict(list)  # by toneless spelling
         for row, syllable in enumerate(model.pronunciations.syllables.tolist()):
             self._rows[syllable[:-1]].append(row)
         self._candidates: dict[str, tuple[np.ndarray, np.ndarray]] = {}

@@ -41,7 +41,7 @@ _ROW = re.compile(
 _CELL_SIGNS = re.compile('[,;，"]')
 # jieba reads a line from its end, so a word may end in what looks like a frequency or a tag.
 _COUNTED_NAME = re.compile(r"([^\t,;]+ \d+(?= \d)|[^\t,;]+(?= \d+ [a-z])) (\d+(?: [a-z]+)?)")
-# Without a frequency or a tag, these are likelier a slip than a word.
+# Without a frequency or a tag, these are more likely mistakes than words.
 _SLIPS = {
     "give one word a line": re.compile(
         rf"[{HAN}] [{HAN}]|[^\d],.|.,[^\d]|.[;，；、|｜].|^(?:\d+[.)）](?!\d)|[-*•] )."
@@ -52,6 +52,8 @@ _SLIPS = {
 
 
 class UserWord(NamedTuple):
+    """One entry of a word list. What its line leaves out is None or empty."""
+
     text: str
     frequency: int | None = None
     tag: str | None = None
@@ -59,9 +61,16 @@ class UserWord(NamedTuple):
 
 
 def read_user_words(words: Words, encoding: str | None = None) -> list[UserWord]:
-    """The entries of a file or of its lines, in order.
+    """The entries of a word list, in order.
 
     Blank lines, "# ...", and a table's header with any title above it are skipped.
+
+    Args:
+        words: A file, or its lines.
+        encoding: The file's, if it is not UTF-8, UTF-16 or GBK.
+
+    >>> read_user_words(["李铭 nr li3 ming2"])
+    [UserWord(text='李铭', frequency=None, tag='nr', pronunciation=('li3', 'ming2'))]
     """
     if isinstance(words, str | os.PathLike):
         name, lines = str(words), read_lines(words, encoding)

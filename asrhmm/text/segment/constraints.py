@@ -1,4 +1,4 @@
-"""What spelling alone says about word boundaries, before any model is asked.
+"""Boundary constraints: the gaps between characters that spelling alone decides.
 
 Gap i lies after character i. URLs, e-mail addresses, identifiers, numbers, emoji sequences and
 runs of white space stay whole; punctuation stands alone. Numbers and short runs of capitals may

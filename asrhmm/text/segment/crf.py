@@ -1,4 +1,4 @@
-"""The fast segmenter's scores: the character HMM's bigram level plus CRF weights, in one table.
+"""The CRF segmenter's scores: the character HMM's bigram level plus CRF weights, in one table.
 
 Everything that a character, a pair or a known word says about the tags (B, M, E, S) around it
 is summed into one row beforehand, so scoring a character takes about two hash lookups.
@@ -22,6 +22,8 @@ _NEVER = -(1 << 50)
 
 
 class CrfWeights(NamedTuple):
+    """The stored scores, in steps of UNIT."""
+
     transitions: np.ndarray  # int32 (4, 4)
     characters: np.ndarray  # int16 (alphabet, 3 * 4): the tag before, its own, the one after
     pairs: np.ndarray  # a hash table of `pair_key`s
@@ -31,6 +33,7 @@ class CrfWeights(NamedTuple):
 
 @compiled
 def pair_key(left: np.ndarray | int, right: np.ndarray | int) -> np.ndarray | int:
+    """A number above 0 for two neighbouring alphabet indices."""
     return (left + 1) << 16 | right
 
 

@@ -1,6 +1,6 @@
-"""Make a user's words stand as words, whatever the model thinks.
+"""The user dictionary, whose words are kept whole whatever the model's scores.
 
-Matching ignores width and script. It gives way only to a BOND: "AI" is not found in "MAIL", nor
+Matching ignores width and script. A match never breaks a BOND: "AI" is not found in "MAIL", nor
 anything inside a URL. Where words overlap, those that cover the most characters win.
 """
 
@@ -60,7 +60,7 @@ class UserDictionary:
             self._index = None
 
     def impose(self, codes: np.ndarray, constraints: np.ndarray) -> None:
-        """Fence the added words in `constraints`."""
+        """Constrain the gaps in and around each added word in `codes`, so that it is one word."""
         if self.added:
             _impose(self._index or self._build_index(), self._fold(codes), constraints)
 

@@ -63,6 +63,7 @@ def estimate_ngrams(
     method: Smoothing,
     symbols: Sequence[np.ndarray],
 ) -> list[backoff.Table]:
+    """Smoothed n-grams of up to `order`, counted over all the arrays in `symbols` together."""
     return smoothing.estimate(
         np.concatenate(symbols),
         symbol_count=len(alphabet) * len(bmes_tags),
@@ -73,4 +74,5 @@ def estimate_ngrams(
 
 
 def pruned(tables: list[backoff.Table], size: int | None) -> list[backoff.Table]:
+    """`tables` with about `size` n-grams; None keeps them all."""
     return tables if size is None else backoff.prune(tables, size)

@@ -26,6 +26,7 @@ class Segmented(NamedTuple):
 
     @classmethod
     def of(cls, words: Sequence[str], alphabet: Alphabet) -> "Segmented":
+        """From `words`, in which "\\n" ends each sentence."""
         characters = alphabet.encode("".join(words))
         ends = np.zeros(len(characters), bool)
         ends[np.cumsum(np.fromiter(map(len, words), np.int64, len(words))) - 1] = True
@@ -33,15 +34,18 @@ class Segmented(NamedTuple):
 
     @classmethod
     def join(cls, parts: Sequence["Segmented"]) -> "Segmented":
+        """`parts`, end to end."""
         return cls(
             np.concatenate([np.empty(0, np.uint16), *(part.characters for part in parts)]),
             np.concatenate([np.empty(0, bool), *(part.ends for part in parts)]),
         )
 
     def word_hashes(self) -> np.ndarray:
+        """The key of each word in a `hashing` table."""
         return hashing.prefix_hashes(*self)[self.ends]
 
     def count_words(self, alphabet: Alphabet, minimum: int) -> Counter[str]:
+        """The words, as `alphabet` spells them, that occur `minimum` times or more."""
         stops = np.flatnonzero(self.ends) + 1
         _, seen, counts = np.unique(self.word_hashes(), return_index=True, return_counts=True)
         seen, counts = seen[counts >= minimum], counts[counts >= minimum]
@@ -54,7 +58,7 @@ class Segmented(NamedTuple):
 class LexiconFeatures:
     """The lexicon, and for each fold of the corpus the lexicon as it would be without that fold.
 
-    A model that saw a lexicon holding all its training words would learn to trust it blindly.
+    With a lexicon of all its training words, a CRF would never meet an unknown word in training.
     """
 
     lexicon: Lexicon

@@ -27,9 +27,18 @@ def mix_text(
     words: Sequence[UserWord] = (),
     max_ngrams: int | None = None,
 ) -> None:
-    """Write the text model `base` to `folder`, with raw `lines` making up `weight` of it.
+    """Write a text model that interpolates another with the n-grams of raw text.
 
-    `words` fix how the new text is cut, which is how the model learns them as words.
+    Args:
+        folder: Where to write. It may be `base` itself.
+        base: The `text` folder of a model directory.
+        lines: The raw text.
+        weight: Its share of the new model, between 0 and 1.
+        words: These fix how the new text is cut, which is how the model learns them as words.
+        max_ngrams: Prune the result to this many.
+
+    Example:
+        mix_text(Path("clinic/text"), storage.text_folder("hybrid"), lines, 0.4)
     """
     if not 0 < weight < 1:
         raise InputError(f"the weight of the new text must lie between 0 and 1, not {weight}")

@@ -28,12 +28,18 @@ class SegmenterKind(StrEnum):
 
 @dataclass(frozen=True)
 class TextOptions:
-    order: int = 4
-    places: int = 4
+    """The settings of `train_text`. The first seven are the options of `asrhmm train text`.
+
+    >>> TextOptions(order=3, segmenter=SegmenterKind.CRF).bits
+    16
+    """
+
+    order: int = 4  # of the n-grams
+    places: int = 4  # BMES tags: 4, or 6 with B2 and B3
     smoothing: Smoothing = Smoothing.KNESER_NEY
     segmenter: SegmenterKind = SegmenterKind.NGRAM
-    max_ngrams: int | None = None
-    bits: int = 16
+    max_ngrams: int | None = None  # prune to this many
+    bits: int = 16  # for each probability
     iterations: int = 10  # of Baum-Welch
     english_words: int = 0  # how many of the raw text's commonest become symbols
     lone_word_weight: float = 0.0  # the share of the model that expects one word and no more

@@ -17,6 +17,7 @@ _CITATION_TONES = {("一", "yi2"): "yi1", ("一", "yi4"): "yi1", ("不", "bu2"):
 
 
 def build_pronouncer(alphabet: Alphabet) -> Pronouncer:
+    """Pronunciations of all characters, and of the phrases in `alphabet` that need their own."""
     main = {chr(code): pronunciations_of(chr(code))[:1] for code in pinyin_dict} | {
         "〇": ("ling2",)
     }

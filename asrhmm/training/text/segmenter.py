@@ -1,4 +1,4 @@
-"""Train the fast segmenter: CRF weights, and the character HMM's bigram scores added to them."""
+"""Train the CRF segmenter: CRF weights, and the character HMM's bigram scores added to them."""
 
 from dataclasses import dataclass
 from itertools import pairwise
@@ -45,6 +45,7 @@ class CrfScores:
 
     @classmethod
     def unpack(cls, weights: CrfWeights) -> "CrfScores":
+        """The inverse of `pack`, but for its rounding."""
         slots = np.argsort(weights.pairs)[np.count_nonzero(weights.pairs == 0) :]
         characters, pair_rows, word_rows = (
             np.float32(UNIT) * rows.reshape(len(rows), -1, 4)
@@ -54,6 +55,7 @@ class CrfScores:
         return cls(UNIT * weights.transitions, characters, pairs, pair_rows, word_rows)
 
     def pack(self) -> CrfWeights:
+        """Quantised, with the pairs in a hash table."""
         pair_rows = _quantise(self.pair_rows, np.int8)
         useful = pair_rows.any(axis=1)
         table, slots = hashing.build(self.pairs[useful])
@@ -116,7 +118,7 @@ def _hmm_scores(model: TextModel, pairs: np.ndarray) -> tuple[np.ndarray, np.nda
     def log_marginals(joint: np.ndarray) -> np.ndarray:
         joint *= bmes_tags.follows
         first, last = joint.sum(axis=2) @ as_four, joint.sum(axis=1) @ as_four
-        gap = first.reshape(-1, 2, 2).sum(axis=2).repeat(2, axis=1)  # told by both, counted once
+        gap = first.reshape(-1, 2, 2).sum(axis=2).repeat(2, axis=1)  # shared by the two tags
         return np.log(np.stack([first / gap, last], axis=1))
 
     return np.log((alone * backoffs) @ as_four), log_marginals(seen) - log_marginals(unseen)
@@ -201,7 +203,7 @@ def train_scores(
 
 
 def _trait_numbers(lexicon: Lexicon) -> np.ndarray:
-    """(classes, traits): a number for each trait's value at that word length; 0 where silent."""
+    """(classes, traits): a number for each trait's value at that word length; 0 if it has none."""
     traits = lexicon.traits.astype(np.int64)
     lengths, columns = traits[:, [LENGTH]], np.arange(traits.shape[1])
     numbers = (columns * _TRAIT_VALUES + traits) * _LENGTHS + lengths - 2
