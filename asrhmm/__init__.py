@@ -22,6 +22,8 @@ _HOMES = {
     "Word": "asrhmm.recognize.results",
     "adapt": "asrhmm.alignment.speaker",
     "align": "asrhmm.alignment.aligner",
+    "Turn": "asrhmm.speakers.turns",
+    "diarize": "asrhmm.speakers.diarizer",
     "TextAnalyzer": "asrhmm.text.analyzer",
     "Entity": "asrhmm.text.tag.tagger",
     "Token": "asrhmm.text.segment.tokenizer",

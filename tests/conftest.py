@@ -50,6 +50,18 @@ def transcripts(samples):
 
 
 @pytest.fixture(scope="session")
+def dialogue(samples, tmp_path_factory):
+    """A WAV file in which the samples' two voices take two turns each."""
+    import soundfile
+
+    names = "weather", "date", "command", "digits"
+    path = tmp_path_factory.mktemp("dialogue") / "dialogue.wav"
+    turns = [soundfile.read(samples / f"{name}.wav")[0] for name in names]
+    soundfile.write(path, np.concatenate(turns), 16000)
+    return path
+
+
+@pytest.fixture(scope="session")
 def hybrid():
     return asrhmm.Recognizer("hybrid")
 

@@ -1,0 +1,1 @@
+"""Who spoke when: speech detection, voice embeddings and a Bayesian HMM over speakers."""

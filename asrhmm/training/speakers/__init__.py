@@ -1,0 +1,1 @@
+"""Building the speaker model from two published networks and a corpus of voices."""
