@@ -21,6 +21,7 @@ COMMANDS = {
     "entities": "text:entities",
     "pinyin": "text:pinyin",
     "perplexity": "text:perplexity",
+    "speakers": "speakers:speakers",
     "align": "align:align",
     "spot": "spot:spot",
     "adapt": "adapt:adapt",

@@ -51,7 +51,7 @@ class Batch:
                 report(f"skipping {self._folder.skipped} already finished in {output_dir}")
             for item, warning in self._folder.damaged:
                 self._fail(item, warning)
-        elif len(inputs) > 1 and extension not in (".txt", ".jsonl"):
+        elif len(inputs) > 1 and extension not in (".txt", ".jsonl", ".rttm"):
             kind = extension[1:].lower()
             raise InputError(f"{len(inputs)} recordings cannot share one {kind}: give --output-dir")
 

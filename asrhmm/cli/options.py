@@ -27,6 +27,10 @@ Words = Annotated[
     Path | None, Option(metavar="FILE", help="Your names and terms, a word a line, to favour.")
 ]
 Jobs = Annotated[int, Option("--jobs", "-j", min=1, metavar="N", help="How many cores to use.")]
+Track = Annotated[
+    int | None,
+    Option(min=1, metavar="N", help="One of several sound tracks. Default: the file's own choice."),
+]
 Device = Annotated[
     str | None, Option(metavar="NAME", help="A microphone's number, or part of its name.")
 ]

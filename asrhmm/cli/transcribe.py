@@ -8,7 +8,8 @@ from typer import Argument, Exit, Option
 
 from asrhmm.cli import report
 from asrhmm.cli.batch import Batch, OutputDir, Overwrite, Scheduler
-from asrhmm.cli.options import Jobs, with_decoding_options
+from asrhmm.cli.options import Jobs, Track, with_decoding_options
+from asrhmm.cli.speakers import Voices, chosen_speakers
 from asrhmm.formats import Format, plain, render
 from asrhmm.settings import Decoding
 
@@ -49,12 +50,12 @@ def transcribe(
     channels: Annotated[
         Channels, Option(help="split transcribes each side of a call by itself.")
     ] = Channels.MIX,
-    track: Annotated[
-        int | None,
-        Option(
-            min=1, metavar="N", help="One of several sound tracks. Default: the file's own choice."
-        ),
+    speakers: Annotated[
+        str | None,
+        Option(metavar="auto|N", help="Label who speaks. Give their number if you know it."),
     ] = None,
+    voices: Voices = None,
+    track: Track = None,
     raw_rate: Annotated[
         int | None, Option(metavar="HZ", help="Read headerless PCM at this sample rate.")
     ] = None,
@@ -67,7 +68,7 @@ def transcribe(
     from asrhmm.batch.job import Job
 
     raw = None if raw_rate is None else RawFormat(raw_rate, raw_channels, raw_encoding.value)
-    job = Job(decoding, channels is Channels.SPLIT, raw, track)
+    job = Job(decoding, channels is Channels.SPLIT, raw, track, chosen_speakers(speakers, voices))
     inputs = find_inputs(paths)
     several = [item.path for item in inputs] != paths[:1]
     batch = Batch(job, inputs, format.extension, output_dir, overwrite)

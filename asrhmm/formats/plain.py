@@ -1,25 +1,12 @@
-"""Plain text: paragraphs for one channel, a line a turn for several."""
+"""Plain text: paragraphs, each of one party and under its label."""
 
 from collections.abc import Iterator, Sequence
 
+from asrhmm.formats.parties import attributed
 from asrhmm.recognize.results import Result, Transcript
 
 _PARAGRAPH_PAUSE = 3.0  # seconds
 _PARAGRAPH_LENGTH = 200  # characters, after which the next utterance starts another
-
-
-def turns(channels: Sequence[Transcript]) -> list[tuple[int | None, Result]]:
-    """Utterances in order of time, each with its channel counted from 1, or None if alone."""
-    numbered = [
-        (number if len(channels) > 1 else None, segment)
-        for number, transcript in enumerate(channels, 1)
-        for segment in transcript.segments
-    ]
-    return sorted(numbered, key=lambda turn: turn[1].start)
-
-
-def label(channel: int | None) -> str:
-    return "" if channel is None else f"[{channel}] "
 
 
 def utterance(result: Result) -> str:
@@ -33,16 +20,17 @@ def utterance(result: Result) -> str:
 
 
 def lines(channels: Sequence[Transcript]) -> Iterator[str]:
-    line, end = "", 0.0
-    for channel, segment in turns(channels):
+    """Paragraphs. Channels may speak at once, so there each utterance has its own."""
+    line, end, last = "", 0.0, None
+    for party, segment in attributed(channels):
         paused = segment.start - end >= _PARAGRAPH_PAUSE
-        if line and (channel or paused or len(line) >= _PARAGRAPH_LENGTH):
+        if line and (party.channel or party != last or paused or len(line) >= _PARAGRAPH_LENGTH):
             yield line.rstrip()
             line = ""
-        line += label(channel) + utterance(segment)
-        end = segment.end
+        line = (line or party.label) + utterance(segment)
+        end, last = segment.end, party
     yield line.rstrip()
 
 
 def one_line(channels: Sequence[Transcript]) -> str:
-    return "".join(label(channel) + utterance(segment) for channel, segment in turns(channels))
+    return "".join(party.label + utterance(segment) for party, segment in attributed(channels))

@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from typing import Any
 
-from asrhmm.formats.plain import turns
+from asrhmm.formats.parties import attributed
 from asrhmm.recognize.results import Result, Transcript, Word
 
 Record = dict[str, Any]
@@ -12,12 +12,12 @@ Record = dict[str, Any]
 def recording_record(
     path: str, channels: Sequence[Transcript], tiers: Mapping[str, Sequence[Word]]
 ) -> Record:
-    ordered = turns(channels)
+    ordered = attributed(channels)
     return {
         "path": path,
         "duration": rounded(max(transcript.duration for transcript in channels)),
         "text": "".join(segment.text for _, segment in ordered),
-        "segments": [segment_record(segment) | _present(channel=n) for n, segment in ordered],
+        "segments": [segment_record(s) | _present(channel=party.channel) for party, s in ordered],
         **{name: [word_record(word) for word in words] for name, words in tiers.items()},
         **remarks_record(channels),
     }
@@ -41,7 +41,7 @@ def segment_record(result: Result) -> Record:
         "text": result.text,
         "confidence": rounded(result.confidence),
         "words": [word_record(word) for word in result.words],
-        **_present(slots=result.slots, alternatives=alternatives),
+        **_present(speaker=result.speaker, slots=result.slots, alternatives=alternatives),
     }
 
 

@@ -3,9 +3,10 @@
 import html
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import groupby
 
 from asrhmm.formats.cues import cue_text, split_into_cues
-from asrhmm.formats.plain import label
+from asrhmm.formats.parties import Party, numbered
 from asrhmm.recognize.results import Transcript
 
 _MIN_SECONDS = 1.0  # a shorter cue stays on screen until the next one, or this long
@@ -13,38 +14,46 @@ _MIN_SECONDS = 1.0  # a shorter cue stays on screen until the next one, or this 
 _SRT_SAFE = str.maketrans("<>{}", "＜＞｛｝")
 
 
-@dataclass(frozen=True, order=True)
+@dataclass(frozen=True)
 class Cue:
     start: float
     end: float
     text: str
+    party: Party
 
 
 def srt(channels: Sequence[Transcript]) -> str:
     return "".join(
-        f"{number}\n{_times(cue, ',')}\n{cue.text.translate(_SRT_SAFE)}\n\n"
+        f"{number}\n{_times(cue, ',')}\n{(cue.party.label + cue.text).translate(_SRT_SAFE)}\n\n"
         for number, cue in enumerate(cues(channels), 1)
     )
 
 
 def vtt(channels: Sequence[Transcript]) -> str:
+    def payload(cue: Cue) -> str:
+        name, text = (html.escape(part, quote=False) for part in (cue.party.name, cue.text))
+        return (f"<v {name}>" if cue.party.speaker else cue.party.label) + text
+
     return "WEBVTT\n\n" + "".join(
-        f"{_times(cue, '.')}\n{html.escape(cue.text, quote=False)}\n\n" for cue in cues(channels)
+        f"{_times(cue, '.')}\n{payload(cue)}\n\n" for cue in cues(channels)
     )
 
 
 def cues(channels: Sequence[Transcript]) -> list[Cue]:
-    """In order of time. Cues overlap only where two channels speak at once."""
+    """In order of time, and of one speaker each. They overlap only where two channels do."""
     found = []
-    for number, transcript in enumerate(channels, 1):
-        prefix = label(number if len(channels) > 1 else None)
-        pieces = list(split_into_cues(transcript.segments))
-        limits = [*(piece[0].start for piece in pieces), transcript.duration][1:]
-        for piece, limit in zip(pieces, limits, strict=True):
-            start = piece[0].start
-            end = min(max(piece[-1].end, start + _MIN_SECONDS), limit)
-            found.append(Cue(start, max(end, start + 0.001), prefix + cue_text(piece)))
-    return sorted(found)
+    for channel, transcript in numbered(channels):
+        pieces = [
+            (Party(channel, speaker), words)
+            for speaker, turn in groupby(transcript.segments, lambda segment: segment.speaker)
+            for words in split_into_cues(turn)
+        ]
+        limits = [*(words[0].start for _, words in pieces), transcript.duration][1:]
+        for (party, words), limit in zip(pieces, limits, strict=True):
+            start = words[0].start
+            end = min(max(words[-1].end, start + _MIN_SECONDS), limit)
+            found.append(Cue(start, max(end, start + 0.001), cue_text(words), party))
+    return sorted(found, key=lambda cue: (cue.start, cue.end))
 
 
 def _times(cue: Cue, point: str) -> str:

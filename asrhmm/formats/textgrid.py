@@ -2,16 +2,19 @@
 
 from collections.abc import Iterable, Mapping, Sequence
 
+from asrhmm.formats.parties import Party, numbered
 from asrhmm.formats.records import rounded
 from asrhmm.recognize.results import Result, Transcript, Word
 
 
 def textgrid(channels: Sequence[Transcript], extra_tiers: Mapping[str, Sequence[Word]]) -> str:
     tiers: dict[str, Sequence[Result | Word]] = {}
-    for number, transcript in enumerate(channels, 1):
-        suffix = f"-{number}" if len(channels) > 1 else ""
-        tiers[f"utterances{suffix}"] = transcript.segments
-        tiers[f"words{suffix}"] = transcript.words
+    for channel, transcript in numbered(channels):
+        for speaker in dict.fromkeys(segment.speaker for segment in transcript.segments) or [None]:
+            said = [segment for segment in transcript.segments if segment.speaker == speaker]
+            suffix = f"-{name}" if (name := Party(channel, speaker).name) else ""
+            tiers[f"utterances{suffix}"] = said
+            tiers[f"words{suffix}"] = [word for segment in said for word in segment.words]
     tiers.update(extra_tiers)
     filled = {name: _intervals(labels) for name, labels in tiers.items()}
     ends = [intervals[-1][1] for intervals in filled.values() if intervals]

@@ -1,7 +1,7 @@
 """The recogniser's public face."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ from asrhmm.recognize.postprocessing import PostProcessor
 from asrhmm.recognize.results import Transcript
 from asrhmm.recognize.scoring import AdaptingScorer, EagerScorer, Scorer
 from asrhmm.recognize.stream import Stream
+from asrhmm.recognize.transcription import Transcription
 
 MAX_BEAM = 40
 LM_WEIGHTS = 0.2, 5  # the least and the most
@@ -62,24 +63,37 @@ class Recognizer:
         self._compile_cache = CompileCache(self.model)
 
     def transcribe(
-        self, audio: Audio, sample_rate: int | None = None, **options: Any
+        self,
+        audio: Audio,
+        sample_rate: int | None = None,
+        *,
+        speakers: int | str | None = None,
+        voices: Mapping[str, Audio] | None = None,
+        **options: Any,
     ) -> Transcript:
         """Recognise a whole recording.
 
         Args:
             audio: A path, an open binary file, or an array of mono samples.
-            sample_rate: Of an array, in Hz.
+            sample_rate: Of any arrays, in Hz.
+            speakers: "auto", or how many there are. Each segment then has one `speaker`.
+            voices: For each name, a recording of that person alone. It implies "auto".
             **options: Those of `StreamOptions`.
 
         >>> transcript = asrhmm.Recognizer().transcribe("audio_samples/movie.wav")
         >>> [word.text for word in transcript.words]
         ['我', '喜欢', '看', '电影']
         """
-        stream = self.stream(partials=False, **options)
+        chosen = None
+        if speakers is not None or voices:
+            from asrhmm.speakers.diarizer import bundled_diarizer  # slow to import
+
+            chosen = bundled_diarizer().options(speakers, (voices or {}).items(), sample_rate)
+        work = Transcription(self.stream(partials=False, **options), chosen)
         if isinstance(audio, np.ndarray):
-            return stream.whole(blocks(audio, sample_rate))
+            return work.whole(blocks(audio, sample_rate))
         file = audio if isinstance(audio, AudioFile) else AudioFile(audio)
-        return stream.whole(read_blocks(file)).with_remarks(file.warning, file.notices)
+        return work.whole(read_blocks(file)).with_remarks(file.warning, file.notices)
 
     def stream(
         self,

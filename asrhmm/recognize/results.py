@@ -42,6 +42,7 @@ class Result:
     end: float
     alternatives: tuple[Alternative, ...] = ()  # best first, with alternatives=N
     slots: dict[str, str] = field(default_factory=dict)  # a grammar's tags
+    speaker: str | None = None  # a voice's name or "1", "2" and so on, with speakers=
 
     @property
     def text(self) -> str:

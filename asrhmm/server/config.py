@@ -16,6 +16,8 @@ class Limits:
     idle_seconds: float = 60.0
     phrase_characters: int = 10_000  # in all; pynini holds the GIL while it compiles them
     alternatives: int = 20
+    voices: int = 16  # named in one upload
+    field_bytes: int = 16 * MEGABYTE  # an upload's fields but the file, which stay in memory
 
 
 @dataclass(frozen=True)

@@ -18,9 +18,11 @@ from asrhmm.audio.samples import SAMPLE_RATE
 from asrhmm.errors import AsrhmmError, InputError
 from asrhmm.recognize.results import Result, Transcript
 from asrhmm.recognize.stream import Stream
+from asrhmm.recognize.transcription import Transcription
 from asrhmm.server.config import Limits
 from asrhmm.server.pcm import PcmFormat, PcmReader
 from asrhmm.settings import Decoding
+from asrhmm.speakers.options import SpeakerOptions
 from asrhmm.text.analyzer import TextAnalyzer
 from asrhmm.textfiles import read_lines
 
@@ -106,28 +108,29 @@ class Engine:
         return phrases
 
     async def transcribe(
-        self, file: AudioFile, after_step: Callable[[], Awaitable[None]], **options: Any
+        self,
+        file: AudioFile,
+        after_step: Callable[[], Awaitable[None]],
+        speakers: SpeakerOptions | None,
+        **options: Any,
     ) -> Transcript:
         """`after_step` may raise, to abandon the work."""
         stream = await self.open(SAMPLE_RATE, partials=False, **options)
-        blocks = read_blocks(file)
+        work, blocks = Transcription(stream, speakers), read_blocks(file)
 
-        def step() -> list[Result] | None:
-            block = next(blocks, None)
-            return None if block is None else stream.accept(block)
+        def step() -> bool:
+            if (block := next(blocks, None)) is not None:
+                work.accept(block)
+            return block is not None
 
-        segments: list[Result] = []
         while True:
             async with self._upload_steps:
-                results = await self.decode(step)
-            if results is None:
-                break
-            if stream.duration > self.limits.upload_seconds:
+                if not await self.decode(step):
+                    break
+            if work.duration > self.limits.upload_seconds:
                 raise InputError(f"the audio is longer than {self.limits.upload_seconds:g} s")
-            segments += results
             await after_step()
-        segments += await self.decode(stream.finish)
-        transcript = Transcript(tuple(segments), stream.duration, notices=stream.notices)
+        transcript = await (self.chore if speakers else self.decode)(work.finish)
         return transcript.with_remarks(file.warning, file.notices)
 
 

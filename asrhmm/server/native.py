@@ -10,6 +10,7 @@ from asrhmm.formats import records, subtitles
 from asrhmm.server.engine import Engine, LiveStream
 from asrhmm.server.pcm import PcmFormat
 from asrhmm.server.sockets import Conversation, json_object
+from asrhmm.server.speakers import requested_speakers
 from asrhmm.server.uploads import transcribe_upload, upload
 from asrhmm.text.analyzer import TextAnalyzer
 
@@ -43,7 +44,8 @@ async def converse(talk: Conversation) -> None:
 
 async def transcribe(request: Request) -> Response:
     async with upload(request) as form:
-        channels = [await transcribe_upload(request, form)]
+        speakers = await requested_speakers(request.app.state.engine, form)
+        channels = [await transcribe_upload(request, form, speakers)]
         name = getattr(form["file"], "filename", "")
 
     def respond() -> Response:
