@@ -90,19 +90,18 @@ def train_encoder(
     options: dict[str, Any] = {"start": start, "keep": keep, "noise": noise, "rooms": rooms}
     options |= {"epochs": epochs, "learning_rate": learning_rate, "batch_seconds": batch_seconds}
     recipe: Any
+    train: Any
     if causal or frozen_layers or consistency or not (model / "whisper").is_dir():
         if hours or width:
             raise InputError("--hours and --width are for a head, not for the causal encoder")
-        recipe = causal_recipe
+        recipe, train = causal_recipe.EncoderRecipe, causal_recipe.train
         options |= {"frozen_layers": frozen_layers, "consistency": consistency}
     else:
-        recipe = head_recipe
+        recipe, train = head_recipe.HeadRecipe, head_recipe.train
         options |= {"hours": hours, "width": width}
-    chosen = recipe.EncoderRecipe(
-        **{name: value for name, value in options.items() if value is not None}
-    )
+    chosen = recipe(**{name: value for name, value in options.items() if value is not None})
     utterances = [utterance for path in corpora for utterance in read(path, "train")]
-    follow(recipe.train(utterances, output, chosen, dev=read(dev, "dev") if dev else (), jobs=jobs))
+    follow(train(utterances, output, chosen, dev=read(dev, "dev") if dev else (), jobs=jobs))
     print(output)
 
 

@@ -36,7 +36,7 @@ def train_recordings(
     from asrhmm.training.assemble import assemble
     from asrhmm.training.checkpoints import check_output
     from asrhmm.training.corpora import Utterance
-    from asrhmm.training.head.train import Recipe, train
+    from asrhmm.training.head.train import HeadRecipe, train
     from asrhmm.training.labelling import label
     from asrhmm.training.text.mixing import mix_text
 
@@ -62,5 +62,5 @@ def train_recordings(
         mix_text(draft / "text", storage.text_folder(start), lines, _TEXT_WEIGHT)
         assemble(draft)
 
-    follow(train(clips, output, Recipe(start, keep=keep), jobs=jobs, complete=complete))
+    follow(train(clips, output, HeadRecipe(start, keep=keep), jobs=jobs, complete=complete))
     print(output)

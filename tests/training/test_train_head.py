@@ -13,7 +13,7 @@ from asrhmm.training.corpora import read_corpus  # noqa: E402
 from asrhmm.training.head import examples  # noqa: E402
 from asrhmm.training.head.export import recover  # noqa: E402
 from asrhmm.training.head.pruning import resting_outputs  # noqa: E402
-from asrhmm.training.head.train import Recipe, train  # noqa: E402
+from asrhmm.training.head.train import HeadRecipe, train  # noqa: E402
 from asrhmm.training.labelling import label  # noqa: E402
 
 
@@ -39,7 +39,7 @@ def test_the_export_equals_the_network(hybrid, samples):
 def test_a_killed_run_ends_as_a_whole_one_and_encodes_nothing_twice(
     utterances, tmp_path, monkeypatch
 ):
-    recipe = Recipe(hours=0.06, width=216, epochs=3, batch_seconds=4)
+    recipe = HeadRecipe(hours=0.06, width=216, epochs=3, batch_seconds=4)
     whole = list(train(utterances, tmp_path / "whole", recipe, dev=utterances[:1], complete=id))
     assert [step.stage for step in whole] == ["lots encoded"] * 2 + ["epochs"] * 4
     assert whole[-1].loss < whole[-3].loss / 2
@@ -57,7 +57,7 @@ def test_a_killed_run_ends_as_a_whole_one_and_encodes_nothing_twice(
 
 def test_a_corpus_with_nothing_usable_is_refused(utterances, tmp_path):
     with pytest.raises(InputError, match="no usable clip"):
-        next(train([replace(utterances[0], text="hello")], tmp_path, Recipe()))
+        next(train([replace(utterances[0], text="hello")], tmp_path, HeadRecipe()))
 
 
 def test_pruning_fixes_the_neurons_that_vary_least():

@@ -77,12 +77,16 @@ def read_clips(utterances: Iterable[Utterance]) -> tuple[list[Clip], list[str]]:
     return clips, problems
 
 
+def block_levels(samples: np.ndarray) -> np.ndarray:
+    """The standard deviation of each 20 ms."""
+    return samples[: len(samples) // _BLOCK * _BLOCK].reshape(-1, _BLOCK).std(axis=1)
+
+
 def _clip(samples: np.ndarray, text: str) -> Clip:
     phones = [phone for syllable in syllables(text) for phone in syllable_phones(syllable)]
-    blocks = len(samples) // _BLOCK
-    if blocks < 2 * len(phones):
+    levels = block_levels(samples)
+    if len(levels) < 2 * len(phones):
         raise InputError(f"too short for its {len(phones) // 2} syllables")
-    levels = samples[: blocks * _BLOCK].reshape(blocks, _BLOCK).std(axis=1)
     loud = np.flatnonzero(levels > 0.03 * np.quantile(levels, 0.97))
     if not len(loud):
         raise InputError("silent")

@@ -15,8 +15,12 @@ from asrhmm.training.head.music import tune
 from asrhmm.training.sounds import read_noise, read_rooms
 
 Dice = np.random.Generator
-_SPEEDS = (0.92, 1, 1, 1, 1.08, 1.16, 1.25, 1.33)  # raise the pitch too; most corpora's is low
-_FASTEST = 1.5
+# Speeds move the pitch too, mostly toward the voices that the speaker's is not.
+_SPEEDS = {
+    "high": (0.72, 0.8, 0.88, 0.94, 1, 1, 1.08, 1.16),
+    "low": (0.92, 1, 1, 1, 1.08, 1.16, 1.25, 1.33, 1.45),
+}
+_SWALLOWED = 400  # samples that FFmpeg's tempo filter may drop from the end
 
 
 class Augmenter:
@@ -27,11 +31,11 @@ class Augmenter:
         self._noise = read_noise(noise) if noise else dice.standard_normal(30 * SAMPLE_RATE)
         self._rooms = read_rooms(rooms) if rooms else [np.ones(1)]
 
-    def voice(self, x: np.ndarray, dice: Dice) -> np.ndarray:
-        """At another pitch and pace."""
-        speed = dice.choice(_SPEEDS)
-        x = soxr.resample(x, SAMPLE_RATE * speed, SAMPLE_RATE)
-        return _at_tempo(x, dice.uniform(1, _FASTEST) / speed) if dice.random() < 0.7 else x
+    def voice(self, x: np.ndarray, voice: str, tempo: float, dice: Dice) -> np.ndarray:
+        """At another pitch than its `voice`, `tempo` times as fast, and near unit level."""
+        speed = dice.choice(_SPEEDS.get(voice, _SPEEDS["low"]))
+        x = _at_tempo(soxr.resample(x, SAMPLE_RATE * speed, SAMPLE_RATE), max(tempo / speed, 0.5))
+        return _unit(x) * 10 ** dice.uniform(-0.25, 0.25)
 
     def background(self, length: int, voices: list[np.ndarray], dice: Dice) -> np.ndarray:
         """Noise, music, or a crowd of `voices`, at unit level."""
@@ -77,7 +81,7 @@ def _at_tempo(x: np.ndarray, tempo: float) -> np.ndarray:
     graph = Graph()
     source = graph.add_abuffer(sample_rate=SAMPLE_RATE, format="flt", layout="mono")
     graph.link_nodes(source, graph.add("atempo", str(tempo)), graph.add("abuffersink")).configure()
-    graph.push(_frame(x))
+    graph.push(_frame(np.pad(x, (0, _SWALLOWED))))
     graph.push(None)
     pieces = []
     while True:

@@ -47,7 +47,7 @@ _STANDARDISING_WINDOWS = 100
 
 
 @dataclass(frozen=True)
-class Recipe:
+class HeadRecipe:
     """The options of `asrhmm train encoder` for a head."""
 
     start: str = "hybrid"  # a model with a frozen encoder
@@ -64,7 +64,7 @@ class Recipe:
 def train(
     utterances: Sequence[Utterance],
     output: Path,
-    recipe: Recipe,
+    recipe: HeadRecipe,
     *,
     dev: Sequence[Utterance] = (),
     jobs: int = 1,
@@ -121,7 +121,7 @@ def _seconds(utterances: Sequence[Utterance]) -> float:
 class Trainer:
     """Each epoch is seeded by its number, so a resumed run ends with the same weights."""
 
-    def __init__(self, start: Head, windows: Sequence[Example], recipe: Recipe) -> None:
+    def __init__(self, start: Head, windows: Sequence[Example], recipe: HeadRecipe) -> None:
         torch.manual_seed(0)
         self._windows, self._recipe, self.head = windows, recipe, start
         if recipe.width:
