@@ -22,8 +22,8 @@ class Decoder:
     """Read-only and shared. `pieces` are the bytes of the tokens that write text."""
 
     def __init__(self, folder: Path, threads: int = 1) -> None:
-        self._memory = open_part(folder, "memory", threads=threads, shares_weights=True)[0]
-        self._step, arrays = open_part(folder, "decoder", threads=threads, shares_weights=False)
+        self._memory = open_part(folder, "memory", threads=threads)[0]
+        self._step, arrays = open_part(folder, "decoder", threads=threads, may_share=False)
         self._tokens, self._positions = arrays["token_embeddings"], arrays["position_embeddings"]
         definition = json.loads((folder / "tokenizer.json").read_bytes())
         self._special = {token["content"]: token["id"] for token in definition["added_tokens"]}

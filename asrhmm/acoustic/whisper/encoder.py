@@ -1,5 +1,6 @@
 """Running a converted Whisper's encoder."""
 
+from multiprocessing import parent_process
 from pathlib import Path
 
 import numpy as np
@@ -12,9 +13,12 @@ from asrhmm.errors import ModelError
 
 
 def open_part(
-    folder: Path, name: str, *, threads: int, shares_weights: bool
+    folder: Path, name: str, *, threads: int, may_share: bool = True
 ) -> tuple[InferenceSession, dict[str, np.ndarray]]:
-    """The session and the arrays of one of the parts in a converted Whisper's folder."""
+    """The session and the arrays of one of the parts in a converted Whisper's folder.
+
+    Worker processes share the mapped weights. A lone process repacks them, and runs a fifth faster.
+    """
     try:
         part = storage.load(folder / name, f"whisper {name}")
     except ModelError as error:
@@ -25,7 +29,7 @@ def open_part(
         part.arrays["onnx"],
         folder / name,
         threads=threads,
-        shares_weights=shares_weights,
+        shares_weights=may_share and parent_process() is not None,
         on_gpu=not part.settings["is_quantised"],
     )
     return session, part.arrays
@@ -35,7 +39,7 @@ class Encoder:
     """Read-only, so any number of threads may share it."""
 
     def __init__(self, folder: Path, threads: int = 1) -> None:
-        self._session = open_part(folder, "encoder", threads=threads, shares_weights=True)[0]
+        self._session = open_part(folder, "encoder", threads=threads)[0]
         self.bands: int
         self.width: int
         self.bands, self.width = (node.shape[1] for node in self._session.get_inputs())

@@ -17,7 +17,7 @@ from asrhmm.acoustic.whisper.inputs import HEAD_SIZE, POSITIONS, STRIDE, sinusoi
 from asrhmm.acoustic.whisper.layers import Layers, Weights
 
 _FIRST = 84  # the first position that is summarised
-_EXACT, _GROUP = 128, 12  # keys kept as they are; positions to a mean
+_EXACT, _GROUP = 24, 59  # keys kept as they are; positions to a mean
 _CLEARANCE = 25  # frames after a clip's sound that are not yet like any other padding
 _SINK_NORM = 3  # times the median
 

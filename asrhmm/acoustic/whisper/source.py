@@ -14,7 +14,7 @@ from asrhmm import runtime, storage
 from asrhmm.acoustic.networks import has_cuda
 
 _KIND = "whisper source"
-_CONVERSION = 1  # raised when the graphs change, so that old ones are not used
+_CONVERSION = 2  # raised when the graphs change, so that old ones are not used
 
 
 @dataclass(frozen=True, eq=False)

@@ -55,7 +55,7 @@ class Augmenter:
 
     def channel(self, x: np.ndarray, dice: Dice) -> np.ndarray:
         """Through a telephone's band, an overdriven input or a poor codec, some of the time."""
-        x, kind = (0.5 * x / np.abs(x).max()).astype(np.float32), dice.random()
+        x, kind = (0.5 * x / max(np.abs(x).max(), 1e-4)).astype(np.float32), dice.random()
         if kind < 0.1:
             return soxr.resample(soxr.resample(x, SAMPLE_RATE, 8000), 8000, SAMPLE_RATE)
         if kind < 0.2:
