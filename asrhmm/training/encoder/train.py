@@ -4,7 +4,6 @@ Each pool of audio is seeded by its number and ends in a checkpoint, so a run th
 started again ends with the same weights.
 """
 
-import os
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
@@ -30,6 +29,7 @@ from asrhmm.training.checkpoints import (
     save_checkpoint,
 )
 from asrhmm.training.corpora import Utterance
+from asrhmm.training.device import autocast, training_device
 from asrhmm.training.encoder.augment import EncoderAugmenter, choose
 from asrhmm.training.encoder.batches import Clip, Pools, read_clips
 from asrhmm.training.encoder.export import export
@@ -99,12 +99,7 @@ def train(
 class EncoderTrainer:
     def __init__(self, recipe: EncoderRecipe, jobs: int) -> None:
         torch.manual_seed(0)
-        torch.set_num_threads(jobs)
-        # Batches seldom share a shape, and oneDNN would keep gigabytes of kernels for old ones.
-        for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
-            os.environ.setdefault(cache, "32")
-        self.recipe = recipe
-        self.device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
+        self.recipe, self.device = recipe, training_device(jobs)
         network, trained = load_start(recipe.start)
         if recipe.keep and not trained:
             raise InputError(f"{recipe.start} knows no phones, so no share of it can be kept")
@@ -144,7 +139,7 @@ class EncoderTrainer:
     def _posteriors(self, clip: Clip) -> Tensor:
         x = torch.from_numpy(clip.samples).to(self.device)
         x = F.pad(x, (0, CLOSING_SILENCE * STRIDE * FRAME_SHIFT))
-        with self._autocast():
+        with autocast(self.device):
             encoded = self.network.encode(self.augmenter.log_mel(x[None]), 0)
             return self.network.posteriors(encoded)[0]
 
@@ -173,7 +168,7 @@ class EncoderTrainer:
         views, total = [], torch.zeros((), device=self.device)
         for _ in range(2 if self.recipe.consistency else 1):
             mel = self.augmenter.corrupt(x, has_speech.to(self.device))
-            with self._autocast():
+            with autocast(self.device):
                 views.append(self.network.posteriors(self.network.encode(mel, chunk, offset)))
         for own, other in zip(views, reversed(views), strict=True):
             total += F.ctc_loss(own.transpose(0, 1), targets, *lengths, 0, "sum", True)
@@ -181,10 +176,3 @@ class EncoderTrainer:
                 divergence = F.kl_div(own, other.detach(), reduction="sum", log_target=True)
                 total += self.recipe.consistency * divergence
         return total / len(views) / phones
-
-    def _autocast(self) -> torch.autocast:
-        on_gpu = self.device.type == "cuda"  # where bfloat16 is emulated it is slower than float32
-        native = (
-            torch.cuda.is_bf16_supported(False) if on_gpu else torch.cpu._is_avx512_bf16_supported()
-        )
-        return torch.autocast(self.device.type, torch.bfloat16, enabled=native)

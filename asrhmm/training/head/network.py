@@ -16,6 +16,11 @@ OUTLIER, CLIP = 8.0, 5.0  # limits on an input before and after it is standardis
 _INPUT_DROPOUT, _FRAME_DROPOUT, _BLOCK_DROPOUT = 0.2, 0.08, 0.1
 
 
+def _mask(x: Tensor, share: float, is_training: bool) -> Tensor:
+    """Dropout of the same columns in every frame."""
+    return F.dropout(torch.ones_like(x[0]), share, is_training)
+
+
 class Block(nn.Module):
     """A depthwise convolution over time, then a feed-forward layer, added to its input."""
 
@@ -26,8 +31,11 @@ class Block(nn.Module):
         self.up, self.down = nn.Linear(width, 2 * width), nn.Linear(2 * width, width)
 
     def forward(self, x: Tensor) -> Tensor:
-        y = self.down(F.gelu(self.up(self.norm(self.mix(x.T).T))))
-        return x + F.dropout1d(y.T, _BLOCK_DROPOUT, self.training).T
+        # As an image with its channels last, which CPUs convolve several times faster.
+        image, kernel = x[None, None].permute(0, 3, 1, 2), self.mix.weight[:, :, None]
+        mixed = F.conv2d(image, kernel, self.mix.bias, padding="same", groups=x.shape[1])
+        y = self.down(F.gelu(self.up(self.norm(mixed[0, :, 0].T))))
+        return x + y * _mask(y, _BLOCK_DROPOUT, self.training)
 
 
 class Head(nn.Module):
@@ -73,8 +81,8 @@ class Head(nn.Module):
         return ((x - self.slope * positions - self.mean) * self.scale).clamp(-CLIP, CLIP)
 
     def forward(self, x: Tensor) -> Tensor:
-        x = self.first(F.dropout1d(x.T, _INPUT_DROPOUT, self.training).T)
+        x = self.first(x * _mask(x, _INPUT_DROPOUT, self.training))
         x = F.dropout1d(x, _FRAME_DROPOUT, self.training)
         for block in self.blocks:
             x = block(x)
-        return self.last(self.norm(x)).log_softmax(-1)
+        return self.last(self.norm(x)).float().log_softmax(-1)

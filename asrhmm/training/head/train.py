@@ -13,7 +13,6 @@ from pathlib import Path
 import numpy as np
 import torch
 import torch.nn.functional as F
-from torch.nn.utils.rnn import pad_sequence
 
 from asrhmm import storage
 from asrhmm.acoustic.transforms.frozen import FrozenEncoder
@@ -33,6 +32,7 @@ from asrhmm.training.checkpoints import (
     save_checkpoint,
 )
 from asrhmm.training.corpora import Utterance
+from asrhmm.training.device import autocast, training_device
 from asrhmm.training.encoder.batches import read_clips
 from asrhmm.training.head import cache
 from asrhmm.training.head.augment import Augmenter
@@ -41,6 +41,7 @@ from asrhmm.training.head.export import export, recover
 from asrhmm.training.head.network import Head
 
 _FRAMES_A_SECOND = 50
+_FRAME_STEP = 64
 _VIEWS = 2  # of each utterance, where the hours are not given
 _WEIGHT_DECAY = 0.08
 _STANDARDISING_WINDOWS = 100
@@ -90,9 +91,8 @@ def train(
         spectra = (Example(levels(clip.samples, whisper.bands), clip.phones) for clip in clips)
         cache.encode(held_out, spectra, whisper)
 
-    torch.set_num_threads(jobs)
     windows = [window for lot in lots for window in cache.read(lot)]
-    trainer = Trainer(recover(start / "transform"), windows, recipe)
+    trainer = Trainer(recover(start / "transform"), windows, recipe, jobs)
     run = identify(utterances, replace(recipe, keep=0.0))
     checkpoint, epochs = output / "checkpoints" / run[:16], math.ceil(recipe.epochs)
     done = resume(checkpoint, run, trainer.head, trainer.optimizer)
@@ -121,13 +121,16 @@ def _seconds(utterances: Sequence[Utterance]) -> float:
 class Trainer:
     """Each epoch is seeded by its number, so a resumed run ends with the same weights."""
 
-    def __init__(self, start: Head, windows: Sequence[Example], recipe: HeadRecipe) -> None:
+    def __init__(
+        self, start: Head, windows: Sequence[Example], recipe: HeadRecipe, jobs: int = 1
+    ) -> None:
         torch.manual_seed(0)
         self._windows, self._recipe, self.head = windows, recipe, start
         if recipe.width:
             self.head = Head(len(start.mean), recipe.width)
             self.head.fit_standardisation(w.frames for w in windows[:_STANDARDISING_WINDOWS])
-        self.head.to("cuda" if torch.cuda.is_available() else "cpu")
+        self._device = training_device(jobs)
+        self.head.to(self._device)
         self._peak = recipe.learning_rate or (3e-3 if recipe.width else 1e-3)
         self.optimizer = torch.optim.AdamW(
             self.head.parameters(), betas=(0.9, 0.98), weight_decay=_WEIGHT_DECAY, fused=True
@@ -171,14 +174,17 @@ class Trainer:
     def _loss(self, batch: list[Example], *, is_new: bool) -> torch.Tensor:
         """Windows go through end to end: each closes with silence, so they hardly meet."""
         head, lengths = self.head, [len(window.frames) for window in batch]
-        posteriors = head(torch.cat([head.standardised(window.frames) for window in batch]))
-        phones = [phone for window in batch for phone in window.phones]
-        targets = torch.tensor(phones, dtype=torch.long, device=posteriors.device)
-        if is_new:
-            head.phone_counts += targets.bincount(minlength=len(head.phone_counts))
-        padded, counts = (
-            pad_sequence(list(posteriors.split(lengths))),
-            [len(w.phones) for w in batch],
-        )
-        total = F.ctc_loss(padded, targets, lengths, counts, 0, "sum", True)  # type: ignore[arg-type, unused-ignore]
-        return total / max(len(phones), sum(lengths) / 20)
+        x = torch.cat([head.standardised(window.frames) for window in batch])
+        with autocast(self._device):  # padded to few shapes, each of which needs its own kernels
+            posteriors = head(F.pad(x, (0, 0, 0, -len(x) % _FRAME_STEP)))[: len(x)]
+        total, count = posteriors.new_zeros(()), 0
+        for own, window in zip(posteriors.split(lengths), batch, strict=True):
+            phones = torch.tensor(window.phones, dtype=torch.long, device=self._device)
+            if is_new:
+                head.phone_counts += phones.bincount(minlength=len(head.phone_counts))
+            sizes = torch.tensor(len(own)), torch.tensor(len(phones))
+            total, count = (
+                total + F.ctc_loss(own, phones, *sizes, 0, "sum", True),
+                count + len(phones),
+            )
+        return total / max(count, sum(lengths) / 20)
