@@ -12,6 +12,20 @@ from asrhmm.phonetics.phones import PHONES, syllable_phones
 
 ROOT = Path(__file__).parent.parent
 USER_CACHE = runtime.user_cache()  # downloads are kept there between runs
+EXPECTED_SKIPS = "needs the data folder", "needs the repository's history"
+
+
+def pytest_addoption(parser):
+    parser.addoption("--strict-skips", action="store_true", help="fail on an unexpected skip")
+
+
+def pytest_sessionfinish(session):
+    if session.config.getoption("--strict-skips"):
+        terminal = session.config.pluginmanager.get_plugin("terminalreporter")
+        for report in terminal.stats.get("skipped", []):
+            if not (reason := report.longrepr[2]).endswith(EXPECTED_SKIPS):
+                terminal.write_line(f"\nunexpected skip in {report.nodeid}: {reason}", red=True)
+                session.exitstatus = pytest.ExitCode.TESTS_FAILED
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -102,8 +116,6 @@ def small_joint(tmp_path_factory):
     try:
         return asrhmm.Recognizer(folder)
     except SetupError as error:
-        if os.environ.get("CI"):
-            raise
         pytest.skip(str(error))
 
 

@@ -2,8 +2,8 @@
 
     python tools/benchmark.py DATA [TABLE...]
 
-With no table named, it measures all but the peers. Name `whisper`, `turbo` or `whisper_read`
-(which need the `peers` extra) or `kaldi` (which needs decode-faster on PATH) to run those.
+With no table named, it measures all but the peers. Name `whisper`, `turbo`, `turbo_read` or
+`whisper_read` (which need the `peers` extra) or `kaldi` (which needs decode-faster on PATH) to run those.
 Wall times need an idle machine.
 """
 
@@ -22,13 +22,14 @@ TABLES = {
     "alignment": ("alignment", "pronunciation"),
     "graph": ("graph_orders", "lm_weights"),
     "interfaces": ("interfaces", "first_run"),
+    "large": ("large_costs", "large_parts"),
     "batch": ("batch",),
     "live": ("live", "long_inputs"),
     "server": ("server",),
     "text": ("accuracy", "pinyin", "speed", "commands", "options", "learning"),
     "numerals": ("numerals",),
     "scripts": ("traditional", "simplified"),
-    "peers": ("whisper", "turbo", "whisper_read", "kaldi"),
+    "peers": ("whisper", "turbo", "turbo_read", "whisper_read", "kaldi"),
 }
 
 if __name__ == "__main__":

@@ -41,10 +41,12 @@ def long_inputs(data: Path) -> Iterator[Row]:
     yield from memory(utterances_of(data, "test-cv"), "hybrid")
 
 
-def latency(utterances: Sequence[Utterance], model: str, seconds: float = 240) -> Iterator[Row]:
+def latency(
+    utterances: Sequence[Utterance], model: str, seconds: float = 240, threads: int = 1
+) -> Iterator[Row]:
     """Delays with audio fed in real time."""
     audio = dictation(utterances, seconds)[0]
-    recognizer = Recognizer(model)
+    recognizer = Recognizer(model, threads=threads)
     recognizer.stream().accept(audio[: 15 * SAMPLE_RATE])
     stream = recognizer.stream(verbatim=True)
     heard = []
