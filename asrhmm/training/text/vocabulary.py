@@ -45,6 +45,7 @@ _TAG_ODDS = 3
 _PRONUNCIATION_FLOOR = 0.02  # for a pronunciation that the corpus does not show in that tag
 # Readings that pypinyin gives but the phone set lacks: hums, and a few dialect syllables.
 _UNSPEAKABLE = re.compile(r"(h?m|hng|ê.*|cei|bong|din|wong|biang)\d")
+_HESITATIONS = {"嗯": "en", "呃": "e"}  # said in any pitch, whatever tone the dictionary gives
 _HAN = re.compile(f"[{HAN}]")
 
 
@@ -147,6 +148,8 @@ def count_pronunciations(
             for syllable, count in seen.items():
                 if syllable in known or count > 0.002 * seen.total():
                     shares[syllable] = max(count / seen.total(), _PRONUNCIATION_FLOOR)
+            if character in _HESITATIONS:
+                shares = {_HESITATIONS[character] + tone: 1.0 for tone in "1245"}
             total = sum(shares.values())
             symbol = index * len(bmes_tags) + bmes_tag
             rows += [
