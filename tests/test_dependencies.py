@@ -1,4 +1,4 @@
-"""What old releases of our libraries get wrong. .ci/lowest runs these on the oldest allowed."""
+"""What old releases of our libraries get wrong. .ci/wheel runs these on the oldest allowed."""
 
 import subprocess
 import sys

@@ -3,8 +3,8 @@
     python tools/benchmark.py DATA [TABLE...]
 
 With no table named, it measures all but the peers. Name `whisper`, `turbo`, `turbo_read` or
-`whisper_read` (which need the `peers` extra) or `kaldi` (which needs decode-faster on PATH) to run those.
-Wall times need an idle machine.
+`whisper_read` (which need the `peers` extra) or `kaldi`
+(which needs decode-faster on PATH) to run those. Wall times need an idle machine.
 """
 
 import argparse

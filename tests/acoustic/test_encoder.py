@@ -9,10 +9,10 @@ import scipy.fft
 from asrhmm import storage
 from asrhmm.acoustic.transforms import causal as module
 from asrhmm.acoustic.transforms.causal import (
-    CLOSING_SILENCE,
     FINAL,
     POSITIONS,
     RESTART_CONTEXT,
+    TAIL,
     CausalEncoder,
 )
 from asrhmm.audio.features import FrontEnd
@@ -58,7 +58,7 @@ def random_mfcc(frames):
 def reference(network, mfcc, chunk):
     import torch
 
-    silence = np.full((2 * CLOSING_SILENCE + 1 + len(mfcc) // 2 % 2 * 2, 80), -90, np.float32)
+    silence = np.full((2 * TAIL + 1 + len(mfcc) // 2 % 2 * 2, 80), -90, np.float32)
     mel = np.concatenate([scipy.fft.idct(mfcc, norm="ortho"), silence]) / 40 + 1
     return network.encode(torch.from_numpy(mel)[None], chunk)[0].numpy()
 
@@ -113,7 +113,7 @@ def test_any_chunking_gives_the_same_frames_past_restarts(exports, final):
     mfcc, encoder = random_mfcc(7001), CausalEncoder.load(exports / "int8")
     cuts = np.sort(np.random.default_rng(0).integers(len(mfcc), size=900))
     whole = encode(encoder.stream(final), mfcc)
-    assert len(whole) == len(mfcc) // 2 + CLOSING_SILENCE
+    assert len(whole) == len(mfcc) // 2 + TAIL
     np.testing.assert_array_equal(encode(encoder.stream(final), mfcc, cuts), whole)
 
 

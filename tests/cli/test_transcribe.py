@@ -181,3 +181,13 @@ def test_a_dask_worker_killed_midway_loses_no_file(transcribe, tmp_path):
     assert 0 < finished_at_kill[0] < 40
     texts = [(tmp_path / f"out/{number}.txt").read_text("utf-8") for number in range(40)]
     assert texts == [f"{MOVIE}\n", f"{COMMAND}\n"] * 20
+
+
+def test_a_terminal_is_told_of_large_only_when_the_speech_is_hard(transcribe, samples, monkeypatch):
+    speech = np.tile(read_audio(samples / "weather.wav"), 4)
+    soundfile.write("clear.wav", speech, 16000)
+    soundfile.write("hard.wav", speech, 9000)
+    assert "--model large" not in transcribe("hard.wav")[2]
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    assert "--model large" in transcribe("hard.wav")[2]
+    assert "--model large" not in transcribe("clear.wav")[2]

@@ -1,7 +1,7 @@
 """The transform for partial results: a causal neural encoder, from MFCCs to a vector per 20 ms.
 
-An Encoder is read-only and shared; each stream holds its own keys and values. A stream cuts its
-input into the same windows however it arrives, so its output does not depend on that.
+A CausalEncoder is read-only and shared; each stream holds its own keys and values. A stream cuts
+its input into the same windows however it arrives, so its output does not depend on that.
 training/encoder/export.py writes the graph and describes its inputs.
 """
 
@@ -13,13 +13,12 @@ import onnxruntime
 
 from asrhmm import storage
 from asrhmm.acoustic.networks import open_session
+from asrhmm.acoustic.whisper.inputs import POSITIONS, STRIDE, TAIL
 
 BANDS = 80  # mel bands, and MFCCs
-STRIDE = 2  # input frames to an output frame; every count below is of output frames
-POSITIONS = 1500  # that the network can tell apart
+# Every count below is of output frames.
 LEFT_CONTEXT = 128  # frames that a chunk sees before its own start
 RESTART_CONTEXT = 64  # frames encoded again when the positions run out
-CLOSING_SILENCE = 10  # the network may announce a phone a little after it ends
 _SILENCE = np.float32(-90 * np.sqrt(BANDS)) * np.eye(1, BANDS, dtype=np.float32)
 
 
@@ -84,10 +83,10 @@ class EncoderStream:
         return np.concatenate(encoded)
 
     def finish(self) -> np.ndarray:
-        """The remaining frames, and about CLOSING_SILENCE more. Further frames still hear these."""
+        """The remaining frames, and about TAIL more. Further frames still hear these."""
         if not len(self._mfcc):
             return self.accept(self._mfcc)
-        silence = CLOSING_SILENCE + len(self._mfcc) // STRIDE % 2
+        silence = TAIL + len(self._mfcc) // STRIDE % 2
         encoded = self.accept(_SILENCE.repeat(STRIDE * silence + 1, axis=0))
         if self._waiting():
             encoded = np.concatenate([encoded, self._encode(self._waiting(), 0)])

@@ -9,8 +9,8 @@ from pathlib import Path
 import numpy as np
 
 from asrhmm.acoustic.whisper.encoder import open_part
+from asrhmm.acoustic.whisper.inputs import HIDDEN
 
-_HIDDEN = np.float32(-1e5)
 _TASK = ("<|startoftranscript|>", "<|zh|>", "<|transcribe|>", "<|notimestamps|>")
 _RUN = re.compile(r" ?[^\W\d_]+| ?\d+| ?(?:[^\w\s]|_)+|\s")  # no token spans two of these
 # Tokens are spelled in printable characters, each of which stands for a byte.
@@ -75,7 +75,7 @@ class Decoder:
         """Log probabilities after the last `wanted` tokens, and all their keys and values."""
         inputs = {
             "embedded": (self._tokens[list(tokens)] + self._positions[list(positions)])[None],
-            "mask": np.where(visible, np.float32(0), _HIDDEN)[None, None],
+            "mask": np.where(visible, np.float32(0), HIDDEN)[None, None],
             "wanted": np.arange(len(tokens) - wanted, len(tokens)),
         }
         for index, (own, heard) in enumerate(zip(past, memory, strict=True)):

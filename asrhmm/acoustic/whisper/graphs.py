@@ -3,11 +3,9 @@
 import numpy as np
 from onnx import TensorProto
 
-from asrhmm.acoustic.whisper.inputs import HEAD_SIZE
+from asrhmm.acoustic.whisper.inputs import HEAD_SIZE, HIDDEN
 from asrhmm.acoustic.whisper.layers import Layers, Weights
 from asrhmm.acoustic.whisper.padding import Padding, Summary
-
-_HIDDEN = np.float32(-1e5)
 
 
 def encoder_arrays(
@@ -49,7 +47,7 @@ def _attend_with_padding(graph: Layers, x: str, name: str, summary: Summary, fra
 
     y = graph.norm(x, f"{name}_layer_norm")
     is_padding = graph.op("Greater", summary.positions.T[..., None].astype(np.int64), frames)
-    biases = graph.op("Where", is_padding, summary.biases.T[..., None].astype(np.float32), _HIDDEN)
+    biases = graph.op("Where", is_padding, summary.biases.T[..., None].astype(np.float32), HIDDEN)
     keys = joined(widened("k", 0), graph.op("Concat", stored(summary.keys), biases, axis=2))
     values = joined(graph.linear(y, f"{name}.v_proj"), stored(summary.values))
     return graph.attend(x, name, widened("q", HEAD_SIZE**0.5), keys, values)

@@ -9,6 +9,7 @@ STRIDE = 2  # spectrum frames to an output frame
 POSITIONS = 1500  # output frames in 30 s
 TAIL = 10  # output frames of silence after the sound; a phone may be announced a little late
 HEAD_SIZE = 64
+HIDDEN = np.float32(-1e5)  # added to the logit of a key that attention must not see
 _RANGE = 80.0  # decibels below the peak, under which all is silence
 _PEAK = 1.35  # the same for every window, so that the padding's floor is too
 _FLOOR = _PEAK - _RANGE / 40

@@ -10,8 +10,8 @@ import torch
 import torch.nn.functional as F
 from torch import Tensor, nn
 
-from asrhmm.acoustic.transforms.causal import BANDS, LEFT_CONTEXT, POSITIONS
-from asrhmm.acoustic.whisper.inputs import HEAD_SIZE
+from asrhmm.acoustic.transforms.causal import BANDS, LEFT_CONTEXT
+from asrhmm.acoustic.whisper.inputs import HEAD_SIZE, POSITIONS
 
 DROPOUT = 0.05
 

@@ -13,7 +13,7 @@ import torch.nn.functional as F
 from torch import Tensor
 from torch.utils.data import DataLoader
 
-from asrhmm.acoustic.transforms.causal import CLOSING_SILENCE, POSITIONS, STRIDE
+from asrhmm.acoustic.whisper.inputs import POSITIONS, STRIDE, TAIL
 from asrhmm.audio.features import FRAME_SHIFT
 from asrhmm.drafts import revising
 from asrhmm.errors import InputError
@@ -138,7 +138,7 @@ class EncoderTrainer:
 
     def _posteriors(self, clip: Clip) -> Tensor:
         x = torch.from_numpy(clip.samples).to(self.device)
-        x = F.pad(x, (0, CLOSING_SILENCE * STRIDE * FRAME_SHIFT))
+        x = F.pad(x, (0, TAIL * STRIDE * FRAME_SHIFT))
         with autocast(self.device):
             encoded = self.network.encode(self.augmenter.log_mel(x[None]), 0)
             return self.network.posteriors(encoded)[0]
