@@ -7,9 +7,10 @@ from typing import TYPE_CHECKING, Annotated, Any
 from typer import Argument, Option
 
 from asrhmm.cli.options import Model, Words
-from asrhmm.cli.text import Encoding, open_analyzer
+from asrhmm.cli.text import Encoding, TagMethod, open_analyzer
 from asrhmm.cli.train_text import FormatOption
 from asrhmm.errors import InputError
+from asrhmm.text.tag.methods import Method
 from asrhmm.textfiles import read_text
 
 if TYPE_CHECKING:
@@ -22,6 +23,7 @@ def evaluate_text(
     corpus: Annotated[Path, Argument(help="Gold text, in any format that `train text` reads.")],
     model: Model = "hybrid",
     words: Words = None,
+    method: TagMethod = Method.CRF,
     vocabulary: Annotated[
         Path | None,
         Option(metavar="FILE", help="The words that count as known. Default: the training words."),
@@ -41,7 +43,9 @@ def evaluate_text(
     if picture and picture.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise InputError(f"{picture}: a picture's name must end in .png, .svg or .pdf")
     known = set(read_text(vocabulary, encoding).split()) if vocabulary else None
-    scores = score(open_analyzer(model, words), read_corpus(corpus, format, encoding), known)
+    scores = score(
+        open_analyzer(model, words), read_corpus(corpus, format, encoding), known, method
+    )
     if not scores.words.expected and not scores.entities:
         raise InputError(f"{corpus}: marks only entities, and the model has none")
     print(json.dumps(_fields(scores), ensure_ascii=False) if as_json else _tables(scores))

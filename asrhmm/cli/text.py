@@ -8,6 +8,7 @@ import math
 import sys
 from collections.abc import Callable, Iterable, Iterator
 from enum import StrEnum
+from functools import partial
 from itertools import chain, islice
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -16,6 +17,7 @@ from typer import Argument, BadParameter, Option
 
 from asrhmm import runtime
 from asrhmm.cli.options import Model, Words
+from asrhmm.text.tag.methods import Method
 from asrhmm.textfiles import read_blocks
 
 if TYPE_CHECKING:
@@ -28,6 +30,9 @@ _BATCH = 4096  # items written at a time
 File = Annotated[Path | None, Argument(help="A text file. Default: standard input.")]
 Encoding = Annotated[
     str | None, Option(metavar="NAME", help="The text's encoding, if not UTF-8, UTF-16 or GBK.")
+]
+TagMethod = Annotated[
+    Method, Option(help="hmm: the generative model alone. crf: with discriminative weights too.")
 ]
 
 
@@ -99,19 +104,28 @@ def segment(
 
 
 def tag(
-    file: File = None, model: Model = "hybrid", words: Words = None, encoding: Encoding = None
+    file: File = None,
+    model: Model = "hybrid",
+    words: Words = None,
+    method: TagMethod = Method.CRF,
+    encoding: Encoding = None,
 ) -> None:
     """Cut text into words, and give each its part of speech."""
     analyzer = open_analyzer(model, words)
-    _each_block(file, encoding, lambda block: analyzer.spaced(block, tags=True))
+    _each_block(file, encoding, lambda block: analyzer.spaced(block, tags=True, method=method))
 
 
 def entities(
-    file: File = None, model: Model = "hybrid", words: Words = None, encoding: Encoding = None
+    file: File = None,
+    model: Model = "hybrid",
+    words: Words = None,
+    method: TagMethod = Method.CRF,
+    encoding: Encoding = None,
 ) -> None:
     """Find the names of people, places and organisations."""
     analyzer = open_analyzer(model, words)
-    _each_line(file, encoding, lambda line: _json_array(_spans(analyzer, line, analyzer.entities)))
+    find = partial(analyzer.entities, method=method)
+    _each_line(file, encoding, lambda line: _json_array(_spans(analyzer, line, find)))
 
 
 def pinyin(

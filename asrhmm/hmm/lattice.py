@@ -42,6 +42,7 @@ def from_arcs(arcs: Iterable[tuple[int, int, int, float]]) -> Lattice:
     return Lattice(whole[0], whole[1], whole[2], np.array(costs, np.float32))
 
 
+@compiled
 def expand(
     ngrams: Ngrams,
     boundary: int,
@@ -49,7 +50,6 @@ def expand(
     symbols: np.ndarray,
     costs: np.ndarray,
     follows: np.ndarray,
-    *,
     beam: float = np.inf,
 ) -> Lattice:
     """The paths that an n-gram model allows through a row of candidate symbols.
@@ -66,7 +66,7 @@ def expand(
         lattice = Lattice(arcs[0], arcs[1], arcs[2], np.empty(capacity, np.float32))
         count = _expand(ngrams, boundary, first, symbols, costs, follows, beam, lattice)
         if count >= 0:
-            return Lattice(*(column[:count] for column in lattice))
+            return Lattice(arcs[0, :count], arcs[1, :count], arcs[2, :count], lattice.costs[:count])
         capacity *= 4
 
 
@@ -116,7 +116,8 @@ def _expand(
                 lattice.choices[arcs], lattice.costs[arcs] = choice, cost
                 arcs += 1
         low, high = high, nodes
-        limits, next_limits = next_limits, np.full(len(follows), np.inf)
+        for kind in range(len(follows)):
+            limits[kind], next_limits[kind] = next_limits[kind], np.inf
     return arcs
 
 
@@ -190,6 +191,17 @@ def choice_posteriors(lattice: Lattice, choice_count: int) -> np.ndarray:
     before, after = arrival_costs(lattice, True), remaining_costs(lattice, True)
     through = before[lattice.sources] + lattice.costs + after[lattice.targets]
     return np.bincount(lattice.choices, np.exp(after[0] - through), choice_count)
+
+
+@compiled
+def choice_margins(lattice: Lattice, choice_count: int) -> np.ndarray:
+    """How much more than the best path the best one costs that takes each choice, from 0 up."""
+    before, after = arrival_costs(lattice, False), remaining_costs(lattice, False)
+    margins = np.full(choice_count, np.inf, np.float32)
+    for arc, choice in enumerate(lattice.choices):
+        through = before[lattice.sources[arc]] + lattice.costs[arc] + after[lattice.targets[arc]]
+        margins[choice] = min(margins[choice], through - after[0])
+    return margins
 
 
 def ranked_paths(lattice: Lattice) -> Iterator[tuple[float, list[int]]]:

@@ -15,7 +15,7 @@ from asrhmm.errors import InputError, ModelError
 from asrhmm.hmm import lattice
 from asrhmm.phonetics.pinyin import marked, parse_pronunciation
 from asrhmm.text.alphabet import BOUNDARY, Alphabet, code_points
-from asrhmm.text.lexicon import USE, USED_AS_WORD, Lexicon
+from asrhmm.text.lexicon import FIRST_LIST, USE, USED_AS_WORD, Lexicon
 from asrhmm.text.model import TextModel
 from asrhmm.text.normalize.forms import load_forms
 from asrhmm.text.normalize.simplified import Simplifier
@@ -32,7 +32,8 @@ from asrhmm.text.segment.segmenters import (
 )
 from asrhmm.text.segment.spacing import space_words
 from asrhmm.text.segment.tokenizer import Segmentation, Token, Tokenizer, split_at, split_like
-from asrhmm.text.tag.labeller import TRAITS, describe
+from asrhmm.text.tag.attributes import TAG, TRAITS, Vocabulary, describe
+from asrhmm.text.tag.methods import Method
 from asrhmm.text.tag.tagger import SPACE_TAG, Entity, EntityFinder, Tagger
 from asrhmm.text.user_words import UserWord, Words, read_user_words
 
@@ -48,7 +49,8 @@ _SPELLING_PIECE = re.compile(r"(?s).{1,2000}(?:[\n。？！，,.?!]|$)|.{1,2000}
 class TextAnalyzer:
     """A text model and a user's words. Parts load on first use; threads may share one analyzer.
 
-    Segmentation, tags, entities and pinyin all rest on the same word boundaries.
+    `tag` and `entities` choose words and tags together, so now and then their words are not those
+    of `segment`.
     """
 
     def __init__(self, model: str | os.PathLike[str] = "hybrid", words: Words = ()) -> None:
@@ -89,14 +91,16 @@ class TextAnalyzer:
             return [token.text for token in self.tokenize(text, search=True)]
         return self._tokenizer.words(text)
 
-    def spaced(self, text: str, *, tags: bool = False) -> Iterator[str]:
+    def spaced(self, text: str, *, tags: bool = False, method: str = Method.CRF) -> Iterator[str]:
         """Parts of `text` with one space between words and none around lines; `tags` adds /tag."""
-        alphabet, is_mid_line = self._alphabet, False
+        is_mid_line = False
         for piece in self._tokenizer.pieces(text):
-            ends, suffixes = self._tokenizer.ends(piece), None
             if tags:
-                suffixes = ["/" + tag for tag in self.tag_words(split_at(piece, ends))]
-            part, is_mid_line = space_words(piece, ends, suffixes, alphabet, is_mid_line)
+                ends, attributes, given = self._cut_with_tags(piece)
+                names = self._tags(attributes, given, method)
+            else:
+                ends, names = self._tokenizer.ends(piece), None
+            part, is_mid_line = space_words(piece, ends, names, self._alphabet, is_mid_line)
             yield part
 
     def tokenize(self, text: str, *, search: bool = False) -> list[Token]:
@@ -138,37 +142,66 @@ class TextAnalyzer:
         """Whether each is a word of the model's training corpus, digits and widths aside."""
         return (self._describe(words)[:-1, TRAITS + USE] >= USED_AS_WORD).tolist()
 
-    def tag(self, text: str) -> list[tuple[str, str]]:
-        """Each word with its part of speech."""
+    def are_listed(self, words: Sequence[str]) -> list[bool]:
+        """Whether each of `words` is in the model's training corpus or in its word lists."""
+        traits = self._describe(words)[:-1, TRAITS:]
+        return ((traits[:, USE] >= USED_AS_WORD) | traits[:, FIRST_LIST:].any(axis=1)).tolist()
+
+    def tag(self, text: str, *, method: str = Method.CRF) -> list[tuple[str, str]]:
+        """Each word of `text` with its part of speech, chosen together.
+
+        Args:
+            text: Any text. White space comes back as words, tagged "w".
+            method: "hmm" for the generative model alone. "crf" adds discriminative weights, and
+                is more accurate.
+
+        >>> TextAnalyzer().tag("他把门关上了", method="hmm")[:3]
+        [('他', 'r'), ('把', 'p'), ('门', 'n')]
+        """
         tagged: list[tuple[str, str]] = []
-        for words in self._words_by_piece(text):
-            tagged += zip(words, self.tag_words(words), strict=True)
+        for piece in self._tokenizer.pieces(text):
+            ends, attributes, given = self._cut_with_tags(piece)
+            tagged += zip(split_at(piece, ends), self._tags(attributes, given, method), strict=True)
         return tagged
 
-    def tag_words(self, words: Sequence[str]) -> list[str]:
-        """The parts of speech of words that are already cut."""
-        given = self._given_tags(words)
-        numbers = self._tagger.best_tags(self._describe(self._simplified(words)), given)
-        tags = list(map(self._tag_names.__getitem__, numbers[:-1].tolist()))
-        for index, tag in given.items():
-            tags[index] = tag
-        return tags
+    def tag_words(self, words: Sequence[str], *, method: str = Method.CRF) -> list[str]:
+        """The parts of speech of `words`, which are already cut. `method` is as for `tag`.
 
-    def entities(self, text: str) -> list[Entity]:
-        """The people, places and organisations that `text` names."""
+        >>> TextAnalyzer().tag_words(["一", "把", "椅子"])
+        ['m', 'q', 'n']
+        """
+        return self._tags(self._describe(self._simplified(words)), self._given_tags(words), method)
+
+    def entities(self, text: str, *, method: str = Method.CRF) -> list[Entity]:
+        """The people, places and organisations that `text` names.
+
+        Args:
+            text: Any text.
+            method: "hmm" or "crf", as for `tag`.
+
+        >>> TextAnalyzer().entities("他去了上海")
+        [Entity(text='上海', type='LOC', start=3, end=5)]
+        """
         found, start = [], 0
-        for words in self._words_by_piece(text):
-            offsets = list(accumulate(map(len, words), initial=start))
-            for first, last, kind in self._find_entities(words):
-                a, b = offsets[first], offsets[last + 1]
+        for piece in self._tokenizer.pieces(text):
+            ends, attributes, given = self._cut_with_tags(piece)
+            stops = ends.nonzero()[0]
+            for first, last, kind in self._find_entities(attributes, given, method):
+                a = start + (stops.item(first - 1) + 1 if first else 0)
+                b = start + stops.item(last) + 1
                 found.append(Entity(text[a:b], kind, a, b))
-            start = offsets[-1]
+            start += len(piece)
         return found
 
-    def entity_types(self, words: Sequence[str]) -> list[str | None]:
-        """For words that are already cut, the type of the entity that each is part of."""
+    def entity_types(self, words: Sequence[str], *, method: str = Method.CRF) -> list[str | None]:
+        """The type of the entity that each of `words` is part of. `method` is as for `tag`.
+
+        >>> TextAnalyzer().entity_types(["他", "去", "了", "上海"])
+        [None, None, None, 'LOC']
+        """
         types: list[str | None] = [None] * len(words)
-        for first, last, kind in self._find_entities(words):
+        attributes, given = self._describe(self._simplified(words)), self._given_tags(words)
+        for first, last, kind in self._find_entities(attributes, given, method):
             types[first : last + 1] = [kind] * (last + 1 - first)
         return types
 
@@ -255,11 +288,29 @@ class TextAnalyzer:
         """The attributes of `words` and of a closing line break."""
         if not all(words):
             raise InputError("a word is empty")
-        codes = code_points("".join(words) + "\n")
+        codes = code_points("".join(words))
         ends = np.zeros(len(codes), bool)
-        ends[[stop - 1 for stop in accumulate(map(len, words), initial=0)]] = True
-        alphabet = self._alphabet
-        return describe(alphabet.indices[codes], alphabet.kinds[codes], ends, self._lexicon)
+        ends[[stop - 1 for stop in accumulate(map(len, words))]] = True
+        return describe(codes, ends, self._vocabulary)
+
+    def _cut_with_tags(self, piece: str) -> tuple[np.ndarray, np.ndarray, dict[int, str]]:
+        """Where words end when they are chosen with their tags; their attributes; users' tags."""
+        codes, vocabulary = code_points(self._simplify(piece)), self._vocabulary
+
+        def search(characters: np.ndarray, constraints: np.ndarray) -> np.ndarray:
+            margins = self._tokenizer.segmenter.margins(characters, constraints)
+            return self._tagger.best_ends(codes, margins, vocabulary)
+
+        is_joint = self._has_tagger and self._tagger.has_level
+        ends = self._tokenizer.ends(piece, search if is_joint else None)
+        given = self._given_tags(split_at(piece, ends)) if self._user_dictionary.added else {}
+        return ends, describe(codes, ends, vocabulary), given
+
+    def _tags(self, attributes: np.ndarray, given: dict[int, str], method: str) -> list[str]:
+        tags = self._tag_names[self._tagger.best_tags(attributes, given, method)[:-1]].tolist()
+        for index, tag in given.items():
+            tags[index] = tag
+        return tags
 
     def _entries(self, words: Sequence[str]) -> Iterator[tuple[int, UserWord]]:
         """The user's entries among `words`, with their positions."""
@@ -276,12 +327,17 @@ class TextAnalyzer:
     def _given_tags(self, words: Sequence[str]) -> dict[int, str]:
         return {index: entry.tag for index, entry in self._entries(words) if entry.tag}
 
-    def _find_entities(self, words: Sequence[str]) -> Iterator[tuple[int, int, str]]:
-        attributes, given = self._describe(self._simplified(words)), self._given_tags(words)
-        finder, tags = self._entity_finder, np.zeros(len(attributes), np.int32)
+    def _find_entities(
+        self, attributes: np.ndarray, given: dict[int, str], method: str
+    ) -> Iterator[tuple[int, int, str]]:
+        finder = self._entity_finder
         if self._has_tagger:
-            tags = self._tagger.best_tags(attributes, given)
-        return finder.find(attributes, tags, given)
+            attributes[:, TAG] = self._tagger.best_tags(attributes, given, method)
+        return finder.find(attributes, given, method)
+
+    @cached_property
+    def _vocabulary(self) -> Vocabulary:
+        return Vocabulary(self._alphabet.indices, self._alphabet.kinds, self._lexicon)
 
     @cached_property
     def _lexicon(self) -> Lexicon:
@@ -291,11 +347,11 @@ class TextAnalyzer:
     def _tagger(self) -> Tagger:
         if not self._has_tagger:
             raise ModelError(f"{self._folder}: has no tagger; train it on a corpus with tags")
-        return Tagger.load(self._folder / "tagger")
+        return Tagger.load(self._folder)
 
     @cached_property
-    def _tag_names(self) -> tuple[str, ...]:
-        return (SPACE_TAG, *self._tagger.labels[1:])
+    def _tag_names(self) -> np.ndarray:
+        return np.array([SPACE_TAG, *self._tagger.labels[1:]], object)
 
     @cached_property
     def _entity_finder(self) -> EntityFinder:
@@ -303,7 +359,7 @@ class TextAnalyzer:
             raise ModelError(
                 f"{self._folder}: has no entities; train it on a corpus that marks them"
             )
-        return EntityFinder.load(self._folder / "entities")
+        return EntityFinder.load(self._folder)
 
     @cached_property
     def _model(self) -> TextModel:

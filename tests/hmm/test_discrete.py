@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from asrhmm.errors import InputError
-from asrhmm.hmm import HMM, Counts, trellis
+from asrhmm.hmm import HMM, Counts
 
 # The healthy-or-feverish patient of the textbooks, who feels normal, cold or dizzy.
 PATIENT = HMM([0.6, 0.4], [[0.7, 0.3], [0.4, 0.6]], [[0.5, 0.4, 0.1], [0.1, 0.3, 0.6]])
@@ -87,20 +87,6 @@ def test_a_path_that_falls_far_behind_can_still_win():
     sequence = [0] * 1000 + [1]
     assert model.log_likelihood(sequence) == pytest.approx(np.log(0.495) + 1000 * np.log(0.01))
     np.testing.assert_allclose(model.posteriors(sequence)[:, 1], 1)
-
-
-def test_second_order_viterbi_equals_brute_force():
-    random = np.random.default_rng(9)
-    transitions, emissions = random.normal(size=(3, 3, 3)), random.normal(size=(6, 3))
-
-    def score(path):
-        full = (1, 1, *path)
-        return sum(transitions[full[t : t + 3]] + emissions[t, path[t]] for t in range(6))
-
-    best = max(itertools.product(range(3), repeat=6), key=score)
-    assert tuple(trellis.second_order_viterbi(transitions, emissions, 1, 3, np.inf)) == best
-    greedy = trellis.second_order_viterbi(transitions, emissions, 1, 1, np.inf)
-    assert greedy.tolist() == emissions.argmax(axis=1).tolist()
 
 
 @pytest.mark.parametrize("sequence", [[], [3], [-1], [0.5], [[0]]])

@@ -26,6 +26,7 @@ def run(tmp_path, capsys):
     [
         ("segment", "我 喜欢 看 电影\n\n王 小明 在 北京\n"),
         ("tag", "我/r 喜欢/v 看/v 电影/n\n\n王/nr 小明/nr 在/p 北京/ns\n"),
+        ("tag --method hmm", "我/r 喜欢/v 看/v 电影/n\n\n王/nr 小明/nr 在/p 北京/ns\n"),
         ("pinyin --tones none", "wo xi huan kan dian ying\n\nwang xiao ming zai bei jing\n"),
     ],
 )
@@ -41,6 +42,7 @@ def test_json_outputs(run):
         return json.loads(lines[-1])
 
     assert last("entities")[0] == {"text": "王小明", "type": "PER", "start": 2, "end": 5}
+    assert last("entities --method hmm") == last("entities")
     assert last("segment --offsets")[-1] == {"text": "北京", "start": 7, "end": 9}
     assert last("segment --nbest 2")[0]["words"] == ["王", "小明", "在", "北京"]
     assert last("segment --posteriors")[7]["B"] > 0.9

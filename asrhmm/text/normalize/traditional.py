@@ -18,7 +18,8 @@ from asrhmm.text import hashing
 from asrhmm.text.alphabet import code_points, from_code_points
 from asrhmm.text.normalize.forms import FOLDER, Forms, load_forms
 from asrhmm.text.normalize.scripts import to_traditional
-from asrhmm.text.tag.labeller import NOTHING, SHAPE, Labeller
+from asrhmm.text.tag.attributes import NOTHING, SHAPE
+from asrhmm.text.tag.labeller import Labeller
 from asrhmm.text.tag.tagger import SPACE_TAG
 
 CHARACTER = SHAPE  # the column that is zero only between sequences
@@ -49,7 +50,7 @@ class Converter:
         words, tags = ["\n", *words, "\n"], [SPACE_TAG, *tags, SPACE_TAG]
         codes, positions, forms, attributes = find_steps(words, tags, self.forms)
         if len(positions):
-            emissions = self.crf.emissions(attributes)
+            emissions = -self.crf.costs(attributes).astype(np.float64)
             emissions[:, 1:][forms == 0] = -np.inf
             _, path = trellis.viterbi(self.crf.transitions[0], self.crf.transitions, emissions)
             chosen = forms[np.arange(len(path)), path - 1]

@@ -20,8 +20,11 @@ from asrhmm.text.model import TextModel
 from asrhmm.text.segment import crf, two_pass
 from asrhmm.text.segment.constraints import CUT, JOIN
 from asrhmm.text.segment.crf import CrfWeights
+from asrhmm.text.segment.margins import two_pass_margins
+from asrhmm.text.typed_once import typed_once
 
 _PART = "segmenter"
+_two_pass_margins = typed_once(two_pass_margins)
 
 
 class Segmenter(ABC):
@@ -36,6 +39,14 @@ class Segmenter(ABC):
     @abstractmethod
     def best_ends(self, characters: np.ndarray, constraints: np.ndarray) -> np.ndarray:
         """Whether each character ends a word."""
+
+    def margins(self, characters: np.ndarray, constraints: np.ndarray) -> np.ndarray:
+        """(characters, tags) float32: what giving each character each tag adds to the best cost."""
+        allowed = allowed_tags(constraints, self.bmes_tags)
+        margins = np.full(allowed.shape, np.inf, np.float32)
+        paths = self.lattice(characters, allowed)
+        margins[allowed] = lattice.choice_margins(paths, np.count_nonzero(allowed))
+        return margins[:-1]
 
     @abstractmethod
     def save(self, folder: Path) -> None:
@@ -91,6 +102,11 @@ class NgramSegmenter(Segmenter):
         if not self.has_two_passes:
             return self.exact_ends(characters, constraints)
         return two_pass.best_ends(self.model.ngrams, self.pair_cache, characters, constraints)
+
+    def margins(self, characters: np.ndarray, constraints: np.ndarray) -> np.ndarray:
+        if not self.has_two_passes:
+            return super().margins(characters, constraints)
+        return _two_pass_margins(self.model.ngrams, self.pair_cache, characters, constraints)
 
     def exact_ends(self, characters: np.ndarray, constraints: np.ndarray) -> np.ndarray:
         """As `best_ends`, by Viterbi at the full order over every gap."""

@@ -10,14 +10,14 @@ _BLANK, _NEWLINE = map(ord, " \n")
 
 
 def space_words(
-    text: str, ends: np.ndarray, suffixes: list[str] | None, alphabet: Alphabet, is_mid_line: bool
+    text: str, ends: np.ndarray, tags: list[str] | None, alphabet: Alphabet, is_mid_line: bool
 ) -> tuple[str, bool]:
-    """The words, each with its suffix. Of white space between words only line breaks stay.
+    """The words, each with its /tag. Of white space between words only line breaks stay.
 
     `is_mid_line` says whether a word has been written since the last line break; so does the
     second result, for the next call.
     """
-    extras = code_points("\n".join(suffixes) + "\n" if suffixes else "")
+    extras = code_points("/" + "\n/".join(tags) + "\n" if tags else "")
     codes, is_mid_line = _space(code_points(text), ends, extras, alphabet.kinds, is_mid_line)
     return from_code_points(codes), is_mid_line
 

@@ -35,6 +35,8 @@ _LONGEST_INNER = 4
 _MARGIN = 256  # of context on each side when choosing where a piece ends
 _BREAKS = tuple(map(re.compile, (r"\n", r"[。！？]", r"[\s，]")))
 
+EndSearch = Callable[[np.ndarray, np.ndarray], np.ndarray]  # as `Segmenter.best_ends`
+
 
 class Token(NamedTuple):
     """A word. Offsets count code points, the end excluded."""
@@ -115,11 +117,14 @@ class Tokenizer:
                 return words if simplified is text else split_like(text, words)
         return split_at(text, self.ends(text))
 
-    def ends(self, piece: str) -> np.ndarray:
-        """Whether each character of a piece that is not empty ends a word."""
-        return self.segmenter.best_ends(*self.read(piece))
+    def ends(self, piece: str, search: EndSearch | None = None) -> np.ndarray:
+        """Whether each character of a piece that is not empty ends a word.
 
-    def read(self, text: str) -> tuple[np.ndarray, np.ndarray]:
+        `search` decides that in place of the segmenter's `best_ends`.
+        """
+        return (search or self.segmenter.best_ends)(*self.read(piece, search))
+
+    def read(self, text: str, search: EndSearch | None = None) -> tuple[np.ndarray, np.ndarray]:
         """The padded characters, and the gaps as spelling and the user's words fix them."""
         simplified = self._simplify(text)
         codes = code_points(simplified)
@@ -132,9 +137,8 @@ class Tokenizer:
         characters = pad(codes, self.alphabet.indices)
         unsettled = bool(self.user_dictionary.removed)
         while unsettled:
-            unsettled = self._break_removed(
-                text, self.segmenter.best_ends(characters, constraints), constraints
-            )
+            ends = (search or self.segmenter.best_ends)(characters, constraints)
+            unsettled = self._break_removed(text, ends, constraints)
         return characters, constraints
 
     def _break_removed(self, text: str, ends: np.ndarray, constraints: np.ndarray) -> bool:

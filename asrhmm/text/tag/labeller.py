@@ -1,8 +1,8 @@
-"""CRFs over words: parts of speech, and entities by their boundary states.
+"""Discriminative weights over words: the tables of a conditional random field (CRF).
 
-Each word is described by a row of attributes. A template picks two of them from the words nearby,
-and the hash of the template and their values finds a row of weights, one per label. White space
-is a word that takes label 0, and nothing is seen beyond it.
+A template picks two attributes from the words nearby, and the hash of the template and their
+values finds a row of weights, one per label. White space is a word that takes label 0, and nothing
+is seen beyond it.
 """
 
 from dataclasses import dataclass
@@ -12,18 +12,18 @@ from typing import Self
 import numpy as np
 
 from asrhmm import storage
-from asrhmm.compiled import compiled
+from asrhmm.compiled import compiled, inlined
 from asrhmm.text import hashing
-from asrhmm.text.alphabet import BOUNDARY
-from asrhmm.text.lexicon import Lexicon
+from asrhmm.text.tag.attributes import SHAPE
 
 UNIT = 1 / 16  # nats per integer step
-# The columns of attributes. The lexicon's traits follow the last.
-NOTHING, WORD, FIRST, LAST, FIRST_TWO, LAST_TWO, SECOND, SHAPE, TAG, TRAITS = range(10)
+_KIND = "word labeller"
 
 
 @dataclass(frozen=True)
 class Labeller:
+    """A CRF's feature weights and transition scores. `training.text.labellers` makes one."""
+
     labels: tuple[str, ...]
     templates: np.ndarray  # int64 (templates, 4): an offset and a column, twice
     table: np.ndarray  # a hash table of features
@@ -31,102 +31,92 @@ class Labeller:
     rows: np.ndarray  # int8 (features, labels)
     transitions: np.ndarray  # float64: (labels, labels), or (labels, labels, labels)
 
-    def emissions(self, attributes: np.ndarray) -> np.ndarray:
-        """(words, labels) log scores."""
-        return _emissions(attributes, self.templates, self.table, self.row_numbers, self.rows)
+    def costs(self, attributes: np.ndarray) -> np.ndarray:
+        """(words, labels) float32: the negated sum of each word's weights; inf if impossible."""
+        costs = np.zeros((len(attributes), len(self.labels)), np.float32)
+        costs[(attributes[:, SHAPE] == 0)[:, None] != (np.arange(len(self.labels)) == 0)] = np.inf
+        add_costs(self.weights, attributes, costs)
+        return costs
+
+    @property
+    def weights(self) -> tuple[np.ndarray, ...]:
+        """The arrays that `add_costs` takes."""
+        return self.templates, self.table, self.row_numbers, self.rows
 
     def save(self, folder: Path) -> None:
+        """Store it as one part."""
         arrays = {name: value for name, value in vars(self).items() if name != "labels"}
-        storage.save(folder, "word labeller", arrays, labels=self.labels)
+        storage.save(folder, _KIND, arrays, labels=self.labels)
 
     @classmethod
     def load(cls, folder: Path) -> Self:
-        part = storage.load(folder, "word labeller")
+        """The part that `save` wrote."""
+        part = storage.load(folder, _KIND)
         return cls(tuple(part.settings["labels"]), **part.arrays)
 
 
 @compiled
-def describe(
-    characters: np.ndarray, kinds: np.ndarray, ends: np.ndarray, lexicon: Lexicon
-) -> np.ndarray:
-    """(words, columns) int64 attributes, all zero for white space. TAG is left to the caller."""
-    columns = lexicon.traits.shape[1]
-    attributes = np.zeros((np.count_nonzero(ends), TRAITS + columns), np.int64)
-    word, start, key = 0, 0, hashing.EMPTY
-    for last in range(len(characters)):
-        key = hashing.extend(key, characters[last])
-        if not ends[last]:
-            continue
-        if characters[start] != BOUNDARY:
-            row, second, penultimate = attributes[word], min(start + 1, last), max(last - 1, start)
-            row[WORD], row[FIRST], row[LAST] = np.int64(key), characters[start], characters[last]
-            row[FIRST_TWO] = row[FIRST] << 16 | characters[second]
-            row[LAST_TWO] = row[LAST] << 16 | characters[penultimate]
-            row[SECOND] = characters[second] if last > start else 0
-            doubled = (row[FIRST] == row[SECOND]) + 2 * (row[LAST] == characters[penultimate])
-            row[SHAPE] = min(last - start + 1, 6) << 24 | doubled << 16
-            row[SHAPE] |= np.int64(kinds[start]) << 8 | kinds[last]
-            slot = hashing.find(lexicon.table, key)
-            for column in range(columns if slot >= 0 else 0):
-                row[TRAITS + column] = lexicon.traits[lexicon.entries[slot] >> 1, column]
-        word, start, key = word + 1, last + 1, hashing.EMPTY
-    return attributes
-
-
-@compiled
-def feature_keys(attributes: np.ndarray, templates: np.ndarray) -> np.ndarray:
-    """(words, templates) uint64."""
-    keys = np.empty((len(attributes), len(templates)), np.uint64)
-    reach = 0
-    for template in templates:
-        reach = max(reach, abs(template[0]), abs(template[2]))
-    for word in range(len(attributes)):
+def feature_keys(attributes: np.ndarray, words: np.ndarray, templates: np.ndarray) -> np.ndarray:
+    """(len(words), templates) uint64: the features of the rows of `attributes` numbered `words`."""
+    keys = np.empty((len(words), len(templates)), np.uint64)
+    seeds, reach = np.empty(len(templates), np.uint64), 0
+    for number in range(len(templates)):
+        seeds[number] = hashing.extend(hashing.EMPTY, number)
+        reach = max(reach, abs(templates[number, 0]), abs(templates[number, 2]))
+    for index, word in enumerate(words):
         low = high = word  # the neighbours that can be seen
         while low > max(word - reach, 0) and attributes[low - 1, SHAPE]:
             low -= 1
         while high < min(word + reach, len(attributes) - 1) and attributes[high + 1, SHAPE]:
             high += 1
         for number in range(len(templates)):
-            key = hashing.extend(hashing.EMPTY, number)
-            for pick in (0, 2):
-                other, column = word + templates[number, pick], templates[number, pick + 1]
-                key = hashing.extend(key, attributes[other, column] if low <= other <= high else -1)
-            keys[word, number] = key
+            one = _pick(attributes, word + templates[number, 0], templates[number, 1], low, high)
+            two = _pick(attributes, word + templates[number, 2], templates[number, 3], low, high)
+            keys[index, number] = hashing.extend(hashing.extend(seeds[number], one), two)
     return keys
 
 
+@inlined
+def _pick(attributes: np.ndarray, word: int, column: int, low: int, high: int) -> int:
+    return attributes[np.uint64(word), np.uint64(column)] if low <= word <= high else -1
+
+
 @compiled
-def _emissions(
-    attributes: np.ndarray,
-    templates: np.ndarray,
-    table: np.ndarray,
-    row_numbers: np.ndarray,
-    rows: np.ndarray,
-) -> np.ndarray:
-    keys, labels = feature_keys(attributes, templates), rows.shape[1]
-    emissions = np.empty((len(attributes), labels))
-    sums, found = np.empty(labels, np.int16), np.empty(len(templates), np.uint64)
-    for word in range(-1 if len(keys) else 0, len(keys)):
-        for key in keys[min(word + 1, len(keys) - 1)]:
-            hashing.prefetch(table, hashing.home(table, key))
-            hashing.prefetch(row_numbers, hashing.home(table, key))
-        if word < 0:
-            continue
-        count = 0
-        for key in keys[word]:
-            slot = hashing.find(table, key)
+def add_costs(weights: tuple[np.ndarray, ...], attributes: np.ndarray, costs: np.ndarray) -> None:
+    """Add a `Labeller`'s weights to `costs`. Words with one possible label are passed over."""
+    templates, table, row_numbers, rows = weights
+    labels, words, count = rows.shape[1], np.empty(len(costs), np.int64), 0
+    for word in range(len(costs)):
+        possible = 0
+        for label in range(labels):
+            possible += costs[word, label] < np.inf
+        words[count] = word
+        count += possible > 1
+    keys = feature_keys(attributes, words[:count], templates)
+    # Each word's slots are fetched two words ahead and its rows one, to hide memory's latency.
+    found, sizes = np.empty((2, len(templates)), np.uint64), np.zeros(2, np.int64)
+    sums = np.empty(labels, np.int16)
+    for index in range(-2, count):
+        for number in range(len(templates) if index + 2 < count else 0):
+            home = hashing.home(table, keys[index + 2, number])
+            hashing.prefetch(table, home)
+            hashing.prefetch(row_numbers, home)
+        side, size = (index + 1) & 1, 0
+        for number in range(len(templates) if 0 <= index + 1 < count else 0):
+            slot = hashing.find(table, keys[index + 1, number])
             if slot >= 0:
-                found[count] = row_numbers[slot]
-                hashing.prefetch(rows, found[count])
-                count += 1
+                found[side, size] = row_numbers[np.uint64(slot)]
+                hashing.prefetch(rows, found[side, size])
+                size += 1
+        sizes[side] = size
+        if index < 0:
+            continue
         for label in range(labels):
             sums[label] = 0
-        for index in range(count):
-            row = found[index]
+        for number in range(sizes[1 - side]):
+            row = found[1 - side, number]
             for label in range(labels):
                 sums[label] += rows[row, label]
-        is_space = attributes[word, SHAPE] == 0
+        word = np.uint64(words[index])
         for label in range(labels):
-            emissions[word, label] = -np.inf if is_space else sums[label] * UNIT
-        emissions[word, 0] = 0 if is_space else -np.inf
-    return emissions
+            costs[word, label] -= np.float32(sums[label]) * np.float32(UNIT)

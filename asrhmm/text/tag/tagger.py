@@ -1,29 +1,47 @@
-"""Parts of speech and named entities for words that are already cut."""
+"""Parts of speech and named entities: two levels of the HMM, each with optional CRF weights."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
-from functools import cached_property
-from typing import NamedTuple
+from functools import cache
+from pathlib import Path
+from typing import NamedTuple, Self
 
 import numpy as np
 
-from asrhmm.compiled import compiled
-from asrhmm.hmm import trellis
+from asrhmm.compiled import compiled, routine
+from asrhmm.errors import InputError, ModelError
+from asrhmm.hmm.lattice import best_path
 from asrhmm.text.alphabet import OTHER
 from asrhmm.text.lexicon import USE, USED_AS_WORD
 from asrhmm.text.segment.constraints import CHINESE, NUMBER, PERCENT
-from asrhmm.text.tag.labeller import FIRST, SHAPE, TAG, TRAITS, Labeller
+from asrhmm.text.tag.attributes import FIRST, SHAPE, TRAITS, Vocabulary, describe_spans
+from asrhmm.text.tag.labeller import Labeller, add_costs
+from asrhmm.text.tag.level import Level, emit
+from asrhmm.text.tag.methods import Method
+from asrhmm.text.tag.search import Settings, best_labels, label_lattice
+from asrhmm.text.tag.words import candidate_words, doubtful_lattice
+from asrhmm.text.typed_once import typed_once
 
 SPACE_TAG = "w"
 ENTITY_TAGS = {"nr": "PER", "ns": "LOC", "nt": "ORG"}
 # After white space and words outside any name come each type's begin, middle, end and single.
 ENTITY_LABELS = ("", "O", *(f"{p}-{kind}" for kind in ENTITY_TAGS.values() for p in "BMES"))
-_WIDTH, _BEAM = 5, 6.0  # tags tried per word, and how far below the best in nats
-_DECISIVE = 1000.0  # nats
+_WORD_WEIGHT = 0.3  # of the tagged corpus's word frequencies, beside the character HMM
+_FORBIDDEN = 100.0  # nats; finite, so that pruning never leaves a dead end
+_NONE_GIVEN = np.empty((0, 2), np.int64)
 
 
 class Entity(NamedTuple):
-    """A name. Offsets count code points, the end excluded."""
+    """A name that `asrhmm.entities` found.
+
+    Args:
+        text: The name as it is written.
+        type: "PER" for a person, "LOC" for a place or "ORG" for an organisation.
+        start: Where it starts, in code points.
+        end: Where it ends, that code point excluded.
+
+    >>> asrhmm.entities("他去了上海")
+    [Entity(text='上海', type='LOC', start=3, end=5)]
+    """
 
     text: str
     type: str
@@ -31,28 +49,169 @@ class Entity(NamedTuple):
     end: int
 
 
-@dataclass(frozen=True)
-class Tagger(Labeller):
-    @cached_property
-    def _spelling_tags(self) -> tuple[int, ...]:
-        """The numbers of the tags for foreign words, numbers and signs; 0 in another tag set."""
-        return tuple(self.labels.index(t) if t in self.labels else 0 for t in ("nx", "m", "w"))
+class _Scores(NamedTuple):
+    """All that one method needs to label words, as one argument for compiled code."""
 
-    def best_tags(self, attributes: np.ndarray, given: Mapping[int, str]) -> np.ndarray:
+    level: Level
+    settings: Settings
+    crf: tuple[np.ndarray, ...]  # `Labeller.weights`
+    uses_crf: bool
+    spelling_tags: tuple[int, ...]  # for foreign words, numbers and signs; 0 where there is none
+    replaceable: np.ndarray  # bool (labels,): those that a user's label stands in for
+
+
+class _Labelling:
+    """A level and its CRF. A model stored without its level is scored by the CRF alone."""
+
+    PART: str
+    _LEVEL_WEIGHT: float  # beside the CRF
+    _PRUNING: Mapping[str, tuple[float, float]]  # each method's `Settings.width` and `beam`
+
+    def __init__(self, crf: Labeller, level: Level | None = None) -> None:
+        self.crf, self.labels, self.has_level = crf, crf.labels, level is not None
+        self.level = level or Level.uniform(len(crf.labels))
+        self._scores = cache(self._scores_of)
+
+    @classmethod
+    def load(cls, model: Path) -> Self:
+        """From a text model's folder."""
+        level = model / f"{cls.PART}-level"
+        return cls(Labeller.load(model / cls.PART), Level.load(level) if level.exists() else None)
+
+    def save(self, model: Path) -> None:
+        """Into a text model's folder."""
+        self.crf.save(model / self.PART)
+        self.level.save(model / f"{self.PART}-level")
+
+    def _replaceable(self) -> list[bool]:
+        return [True] * len(self.labels)
+
+    def _scores_of(self, method: str) -> _Scores:
+        if method not in self._PRUNING:
+            raise InputError(f"method must be one of {', '.join(Method)}, not {method!r}")
+        uses_crf = method == Method.CRF
+        if not uses_crf and not self.has_level:
+            raise ModelError("this text model has only the crf method; train it again for hmm")
+        weight, gains = (self._LEVEL_WEIGHT, self.crf.transitions) if uses_crf else (1.0, 0)
+        costs = np.minimum(weight * self.level.transitions - gains, _FORBIDDEN)
+        return _Scores(
+            self.level,
+            Settings(costs.astype(np.float32), weight, *self._PRUNING[method]),
+            self.crf.weights,
+            uses_crf,
+            tuple(self.labels.index(t) if t in self.labels else 0 for t in ("nx", "m", "w")),
+            np.array(self._replaceable()),
+        )
+
+    def _best_labels(
+        self, attributes: np.ndarray, given: list[tuple[int, int]], method: str
+    ) -> np.ndarray:
+        fixed = np.array(given, np.int64) if given else _NONE_GIVEN
+        return _best_labels(attributes, fixed, self._scores(method))
+
+
+class Tagger(_Labelling):
+    """The level of tags. `TextAnalyzer.tag` is the way to use it."""
+
+    PART = "tagger"
+    _LEVEL_WEIGHT = 0.4
+    _PRUNING = {Method.HMM: (6.0, 7.0), Method.CRF: (5.0, 6.5)}  # noqa: RUF012
+
+    def best_ends(
+        self, codes: np.ndarray, margins: np.ndarray, vocabulary: Vocabulary
+    ) -> np.ndarray:
+        """Whether each code point ends a word, when words and tags are chosen together.
+
+        `margins` are the character HMM's, as `candidate_words` takes them.
+        """
+        level, settings, _, _, spelling_tags, _ = self._scores(Method.HMM)
+        return _best_ends(codes, margins, vocabulary, level, settings, spelling_tags)
+
+    def best_tags(
+        self, attributes: np.ndarray, given: Mapping[int, str], method: str = Method.CRF
+    ) -> np.ndarray:
         """Label numbers. `given` holds the user's tags by word number; unknown ones are ignored."""
-        emissions = self.emissions(attributes)
-        _tag_by_spelling(attributes, emissions, *self._spelling_tags)
-        for word, tag in given.items():
-            if tag in self.labels:
-                emissions[word] = np.where(np.equal(self.labels, tag), 0, -np.inf)
-        return trellis.second_order_viterbi(self.transitions, emissions, 0, _WIDTH, _BEAM)
+        known = [(word, self.labels.index(t)) for word, t in given.items() if t in self.labels]
+        return self._best_labels(attributes, known, method)
 
 
+class EntityFinder(_Labelling):
+    """The level of entities, above words and tags. `TextAnalyzer.entities` is the way to use it."""
+
+    PART = "entities"
+    _LEVEL_WEIGHT = 0.1
+    _PRUNING = {Method.HMM: (12.0, 12.0), Method.CRF: (10.0, 10.0)}  # noqa: RUF012
+
+    def _replaceable(self) -> list[bool]:
+        """A user's name is a whole name of its type, or else part of a longer name."""
+        return [label[:1] in ("O", "S") for label in self.labels]
+
+    def find(
+        self, attributes: np.ndarray, given: Mapping[int, str], method: str = Method.CRF
+    ) -> Iterator[tuple[int, int, str]]:
+        """Each entity's first and last word and its type. `attributes` include the tags."""
+        wholes = ((word, f"S-{ENTITY_TAGS.get(tag, tag)}") for word, tag in given.items())
+        known = [(word, self.labels.index(whole)) for word, whole in wholes if whole in self.labels]
+        path = self._best_labels(attributes, known, method)
+        first, previous, named = 0, -2, (path > 1).nonzero()[0]
+        for word, label in zip(named.tolist(), path[named].tolist(), strict=True):
+            bmes_tag, kind = ENTITY_LABELS[label].split("-")
+            first = word if bmes_tag in "BS" or word > previous + 1 else first
+            previous = word
+            if bmes_tag in "ES":
+                previous = -2
+                yield first, word, kind
+
+
+@typed_once
 @compiled
-def _tag_by_spelling(
-    attributes: np.ndarray, emissions: np.ndarray, foreign: int, number: int, sign: int
-) -> None:
+def _best_ends(
+    codes: np.ndarray,
+    margins: np.ndarray,
+    vocabulary: Vocabulary,
+    level: Level,
+    settings: Settings,
+    spelling_tags: tuple[int, ...],
+) -> np.ndarray:
+    starts, stops, costs = candidate_words(margins)
+    kept, words = doubtful_lattice(starts, stops, costs)
+    ends = np.zeros(len(codes), np.bool_)
+    for stop in stops:
+        ends[stop - 1] = True
+    if len(kept):
+        attributes = describe_spans(codes, starts[kept], stops[kept], vocabulary)
+        emissions = emit(level, attributes, settings.weight)
+        _tag_by_spelling(attributes, emissions.costs, spelling_tags)
+        for arc, word in enumerate(kept):
+            words.costs[arc] += _WORD_WEIGHT * emissions.word_costs[arc]
+            ends[stops[word] - 1] = False
+        for choice in best_path(label_lattice(words, level, emissions, settings))[:-2]:
+            ends[stops[kept[choice // len(settings.transitions)]] - 1] = True
+    return ends
+
+
+@typed_once
+@compiled
+def _best_labels(attributes: np.ndarray, given: np.ndarray, scores: _Scores) -> np.ndarray:
+    """`given` has a row (word, label) for each of the user's labels."""
+    emissions = emit(scores.level, attributes, scores.settings.weight)
+    costs = emissions.costs
+    _tag_by_spelling(attributes, costs, scores.spelling_tags)
+    if scores.uses_crf:
+        add_costs(scores.crf, attributes, costs)
+    for word, label in given:
+        cheapest = np.float32(_FORBIDDEN)
+        for rival in range(costs.shape[1]):
+            if scores.replaceable[rival]:
+                cheapest, costs[word, rival] = min(cheapest, costs[word, rival]), np.inf
+        costs[word, label] = cheapest
+    return best_labels(scores.level, emissions, scores.settings)
+
+
+@routine
+def _tag_by_spelling(attributes: np.ndarray, costs: np.ndarray, tags: tuple[int, ...]) -> None:
     """Settle unknown words that are not Chinese, of which a newspaper corpus has too few."""
+    foreign, number, sign = tags
     for word in range(len(attributes)):
         first, last = attributes[word, SHAPE] >> 8 & 0xFF, attributes[word, SHAPE] & 0xFF
         is_known = (
@@ -68,29 +227,7 @@ def _tag_by_spelling(
                 foreign if kind > NUMBER else number if kind == NUMBER or last == PERCENT else sign
             )
             if tag:
-                emissions[word, tag] = _DECISIVE
-
-
-@dataclass(frozen=True)
-class EntityFinder(Labeller):
-    def find(
-        self, attributes: np.ndarray, tags: np.ndarray, given: Mapping[int, str]
-    ) -> Iterator[tuple[int, int, str]]:
-        """Each entity's first and last word and its type. The last word must be white space."""
-        attributes[:, TAG] = tags
-        emissions = self.emissions(attributes)
-        for word, tag in given.items():
-            kind = ENTITY_TAGS.get(tag, tag)
-            if kind in ENTITY_TAGS.values():  # a name of that type, or part of a longer name
-                own = ENTITY_LABELS.index(f"S-{kind}")
-                wholes = [n for n, label in enumerate(ENTITY_LABELS) if label[:1] in ("O", "S")]
-                best = emissions[word, wholes].max()
-                emissions[word, wholes] = -np.inf
-                emissions[word, own] = best
-        _, path = trellis.viterbi(self.transitions[0], self.transitions, emissions)
-        first = 0
-        for word in np.flatnonzero(path > 1).tolist():
-            bmes_tag, kind = ENTITY_LABELS[path[word]].split("-")
-            first = word if bmes_tag in "BS" else first
-            if bmes_tag in "ES":
-                yield first, word, kind
+                cheapest = np.float32(np.inf)
+                for label in range(costs.shape[1]):
+                    cheapest, costs[word, label] = min(cheapest, costs[word, label]), np.inf
+                costs[word, tag] = cheapest

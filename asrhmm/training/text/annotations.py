@@ -9,7 +9,8 @@ import numpy as np
 from asrhmm.errors import InputError
 from asrhmm.text.segment.constraints import CUT
 from asrhmm.text.segment.tokenizer import Tokenizer, split_at
-from asrhmm.text.tag.labeller import TAG
+from asrhmm.text.tag.attributes import TAG
+from asrhmm.text.tag.tagger import EntityFinder, Tagger
 from asrhmm.training.text import labellers
 from asrhmm.training.text.corpus import Sentence
 from asrhmm.training.text.lexicon_features import LexiconFeatures
@@ -50,18 +51,29 @@ def train_labellers(
     lengths = [len(sentence.words or ()) + 1 for sentence in sentences]
     has_tags = np.repeat([sentence.tags is not None for sentence in sentences], lengths)
     has_names = np.repeat([sentence.entities is not None for sentence in sentences], lengths)
-    tags = number_tags(sentences)[1][has_tags]
-    if len(tags):
+    # Variants repeat the words around their names, which would distort the levels' counts.
+    is_counted = np.repeat([not sentence.is_variant for sentence in sentences], lengths)
+    tags = number_tags(sentences)[1]
+    if has_tags.any():
         report("Training the tagger")
-        tagger = labellers.train_tagger(attributes[has_tags], tags, labels)
-        tagger.save(folder / "tagger")
+        counted = has_tags & is_counted
+        tagger = Tagger(
+            labellers.train_tag_crf(attributes[has_tags], tags[has_tags], labels),
+            labellers.train_tag_level(attributes[counted], tags[counted], len(labels)),
+        )
+        tagger.save(folder)
+        tags[~has_tags] = tagger.best_tags(attributes[~has_tags], {}) if not has_tags.all() else 0
     if any(sentence.entities for sentence in sentences):
         report("Training the entity finder")
-        if len(tags):
-            attributes[has_tags, TAG] = labellers.cross_tag(attributes[has_tags], tags, labels)
-            attributes[~has_tags, TAG] = tagger.best_tags(attributes[~has_tags], {})
-        names = labellers.entity_labels(sentences)[has_names]
-        labellers.train_entity_finder(attributes[has_names], names).save(folder / "entities")
+        names, counted = labellers.entity_labels(sentences), has_names & is_counted
+        guessed = tags.copy()
+        if has_tags.any():
+            guessed[has_tags] = labellers.cross_tag(attributes[has_tags], tags[has_tags], labels)
+        attributes[:, TAG] = tags
+        level = labellers.train_entity_level(attributes[counted], names[counted], len(labels))
+        attributes[:, TAG] = guessed
+        crf = labellers.train_entity_crf(attributes[has_names], names[has_names])
+        EntityFinder(crf, level).save(folder)
 
 
 def _cut_around_entities(sentence: Sentence, tokenizer: Tokenizer) -> Sentence:

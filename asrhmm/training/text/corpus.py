@@ -33,6 +33,7 @@ class Sentence:
     words: list[str] | None
     tags: list[str] | None = None
     entities: list[Span] | None = None
+    is_variant: bool = False  # a copy of part of another sentence, with other names in it
 
 
 class _MalformedError(Exception):

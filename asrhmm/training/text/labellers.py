@@ -1,15 +1,15 @@
 """Train the part-of-speech tagger and the entity finder."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import accumulate, pairwise
-from typing import TypeVar
 
 import numpy as np
 
 from asrhmm.lm import backoff, ngram, smoothing
 from asrhmm.text import hashing, lexicon
 from asrhmm.text.alphabet import Alphabet, code_points
-from asrhmm.text.tag.labeller import (
+from asrhmm.text.tag.attributes import (
     FIRST,
     FIRST_TWO,
     LAST,
@@ -19,22 +19,23 @@ from asrhmm.text.tag.labeller import (
     SHAPE,
     TAG,
     TRAITS,
-    UNIT,
     WORD,
-    Labeller,
+    Vocabulary,
     describe,
-    feature_keys,
 )
-from asrhmm.text.tag.tagger import ENTITY_LABELS, EntityFinder, Tagger
+from asrhmm.text.tag.labeller import UNIT, Labeller, feature_keys
+from asrhmm.text.tag.level import Level
+from asrhmm.text.tag.tagger import ENTITY_LABELS, Tagger
 from asrhmm.training.text.corpus import Sentence
 from asrhmm.training.text.crf import Schedule, Sequences, train_crf
+from asrhmm.training.text.levels import train_level
 from asrhmm.training.text.lexicon_features import LexiconFeatures, Segmented
 
 _TAGGER = Schedule(epochs=5, rate=0.3, dropout=0.1, l1=0.3, l2=0.1)
 _ENTITIES = Schedule(epochs=8, rate=0.3, dropout=0.2, l1=0.1, l2=0.1)
 _SECOND_ORDER_WEIGHT = 0.3
+_LARGE_CORPUS = 50_000  # words
 _USUAL_TAG, _SECOND_TAG, _USE = (TRAITS + c for c in (lexicon.TAG, lexicon.SECOND_TAG, lexicon.USE))
-_Kind = TypeVar("_Kind", bound=Labeller)
 Pick = tuple[int, int]  # an offset in words and a column of attributes
 
 
@@ -42,19 +43,22 @@ def describe_held_out(
     words: Sequence[str], alphabet: Alphabet, lexicon_features: LexiconFeatures
 ) -> np.ndarray:
     """The attributes of the corpus, then of any further words, by lexicons that never saw them."""
-    characters, ends = Segmented.of(words, alphabet)
-    kinds = alphabet.kinds[code_points("".join(words))]
+    codes, ends = code_points("".join(words)), Segmented.of(words, alphabet).ends
     lexicons, bounds = (
         [*lexicon_features.held_out, lexicon_features.lexicon],
         [*lexicon_features.fold_bounds, len(ends)],
     )
-    folds = zip(lexicons, pairwise(bounds), strict=True)
-    return np.concatenate(
-        [describe(characters[a:b], kinds[a:b], ends[a:b], known) for known, (a, b) in folds]
-    )
+    vocabularies = (Vocabulary(alphabet.indices, alphabet.kinds, known) for known in lexicons)
+    folds = zip(vocabularies, pairwise(bounds), strict=True)
+    return np.concatenate([describe(codes[a:b], ends[a:b], own)[:-1] for own, (a, b) in folds])
 
 
-def train_tagger(attributes: np.ndarray, tags: np.ndarray, labels: Sequence[str]) -> Tagger:
+def train_tag_level(attributes: np.ndarray, tags: np.ndarray, count: int) -> Level:
+    """The generative level of `count` tags, of which 0 is that of white space."""
+    return train_level(attributes, tags, np.ones((count, count), bool), least_share=4e-3)
+
+
+def train_tag_crf(attributes: np.ndarray, tags: np.ndarray, labels: Sequence[str]) -> Labeller:
     """A CRF whose transitions gain what an HMM of tag trigrams knows beyond its bigrams."""
     own = (WORD, FIRST, LAST, FIRST_TWO, LAST_TWO, SECOND, SHAPE)
     picks: list[list[Pick]] = [[(0, column)] for column in own]
@@ -66,10 +70,10 @@ def train_tagger(attributes: np.ndarray, tags: np.ndarray, labels: Sequence[str]
     picks += [[(side, _USUAL_TAG), (2 * side, _USUAL_TAG)] for side in (-1, 1)]
     picks += [[(0, column), (0, column + 1)] for column in _list_columns(attributes)]
     follows = np.ones((len(labels), len(labels)), bool)
-    tagger = train_labeller(Tagger, attributes, tags, labels, picks, follows, _TAGGER)
+    crf = train_labeller(attributes, tags, labels, picks, follows, _TAGGER)
     bigrams, trigrams = (_tag_scores(tags, len(labels), order) for order in (2, 3))
-    transitions = tagger.transitions + _SECOND_ORDER_WEIGHT * (trigrams - bigrams)
-    return Tagger(**vars(tagger) | {"transitions": transitions})
+    transitions = crf.transitions + _SECOND_ORDER_WEIGHT * (trigrams - bigrams)
+    return replace(crf, transitions=transitions)
 
 
 def _tag_scores(tags: np.ndarray, count: int, order: int) -> np.ndarray:
@@ -92,7 +96,9 @@ def cross_tag(attributes: np.ndarray, tags: np.ndarray, labels: Sequence[str]) -
     halves = slice(0, middle), slice(middle, None)
     return np.concatenate(
         [
-            train_tagger(attributes[other], tags[other], labels).best_tags(attributes[half], {})
+            Tagger(train_tag_crf(attributes[other], tags[other], labels)).best_tags(
+                attributes[half], {}
+            )
             for half, other in zip(halves, halves[::-1], strict=True)
         ]
     )
@@ -113,7 +119,15 @@ def entity_labels(sentences: Sequence[Sentence]) -> np.ndarray:
     return np.array(labels, np.int64)
 
 
-def train_entity_finder(attributes: np.ndarray, labels: np.ndarray) -> EntityFinder:
+def train_entity_level(attributes: np.ndarray, labels: np.ndarray, tag_count: int) -> Level:
+    """The generative level of entities. `attributes` include the tags."""
+    least = 4 if len(labels) > _LARGE_CORPUS else 1
+    return train_level(
+        attributes, labels, _entity_follows(), tag_count=tag_count, least_count=least
+    )
+
+
+def train_entity_crf(attributes: np.ndarray, labels: np.ndarray) -> Labeller:
     """`attributes` include the tags that the tagger would give."""
     own = (FIRST, FIRST_TWO, LAST_TWO, SECOND, SHAPE)
     picks: list[list[Pick]] = [[(0, column)] for column in own]
@@ -125,13 +139,14 @@ def train_entity_finder(attributes: np.ndarray, labels: np.ndarray) -> EntityFin
     picks += [[(0, TAG), (0, column)] for column in (_USUAL_TAG, _USE, LAST, SHAPE)]
     for column in _list_columns(attributes):
         picks += [[(offset, column + 1), (offset, TAG)] for offset in (-1, 0, 1)]
+    return train_labeller(attributes, labels, ENTITY_LABELS, picks, _entity_follows(), _ENTITIES)
+
+
+def _entity_follows() -> np.ndarray:
     is_open = np.array([label[:1] in ("B", "M") for label in ENTITY_LABELS])
     goes_on = np.array([label[:1] in ("M", "E") for label in ENTITY_LABELS])
     kinds = np.array([label[2:] for label in ENTITY_LABELS])
-    follows = np.outer(~is_open, ~goes_on) | np.outer(is_open, goes_on) & (kinds[:, None] == kinds)
-    return train_labeller(
-        EntityFinder, attributes, labels, ENTITY_LABELS, picks, follows, _ENTITIES
-    )
+    return np.outer(~is_open, ~goes_on) | np.outer(is_open, goes_on) & (kinds[:, None] == kinds)
 
 
 def _list_columns(attributes: np.ndarray) -> range:
@@ -140,18 +155,20 @@ def _list_columns(attributes: np.ndarray) -> range:
 
 
 def train_labeller(
-    kind: type[_Kind],
     attributes: np.ndarray,
     labels: np.ndarray,
     names: Sequence[str],
     picks: list[list[Pick]],
     follows: np.ndarray,
     schedule: Schedule,
-) -> _Kind:
+) -> Labeller:
+    """A CRF with a template for each of `picks`. `labels` are numbers in `names`, 0 for space."""
     templates = np.array([[*pick[0], *[*pick, (0, NOTHING)][1]] for pick in picks], np.int64)
-    keys, features, counts = _number_features(feature_keys(attributes, templates))
+    keys, features, counts = _number_features(
+        feature_keys(attributes, np.arange(len(attributes)), templates)
+    )
     # A feature seen once in a large corpus says more about that sentence than about the language.
-    used = (counts[features] >= (2 if len(labels) > 50_000 else 1)) & (labels != 0)[:, None]
+    used = (counts[features] >= (2 if len(labels) > _LARGE_CORPUS else 1)) & (labels != 0)[:, None]
     kept = np.flatnonzero(np.bincount(features[used], minlength=len(keys)))
     numbers = np.zeros(len(keys), np.int32)
     numbers[kept] = np.arange(1, len(kept) + 1)
@@ -172,7 +189,7 @@ def train_labeller(
     useful = useful[np.argsort(-counts[kept[useful]], kind="stable")]
     table, slots = hashing.build(keys[kept[useful]])
     row_numbers = hashing.spread(table, slots, np.arange(len(useful), dtype=np.uint32))
-    return kind(tuple(names), templates, table, row_numbers, rows[useful], transitions)
+    return Labeller(tuple(names), templates, table, row_numbers, rows[useful], transitions)
 
 
 def _number_features(keys: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:

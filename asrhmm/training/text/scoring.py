@@ -7,6 +7,7 @@ from itertools import accumulate, pairwise
 from pathlib import Path
 
 from asrhmm.text.analyzer import TextAnalyzer
+from asrhmm.text.tag.methods import Method
 from asrhmm.training.text.corpus import Sentence
 
 
@@ -62,7 +63,10 @@ def spans(words: Iterable[str]) -> list[tuple[int, int]]:
 
 
 def score(
-    analyzer: TextAnalyzer, corpus: Sequence[Sentence], vocabulary: Container[str] | None = None
+    analyzer: TextAnalyzer,
+    corpus: Sequence[Sentence],
+    vocabulary: Container[str] | None = None,
+    method: str = Method.CRF,
 ) -> Scores:
     """Score what both sides have. `vocabulary` is by default the model's training words.
 
@@ -83,20 +87,21 @@ def score(
             unknown = [(a, b) for a, b in gold if sentence.text[a:b] not in vocabulary]
             scores.unknown_words.add(found, unknown)
             if sentence.tags and shares_tags:
-                given = [tag for _, tag in analyzer.tag(sentence.text)]
+                words, given = zip(*analyzer.tag(sentence.text, method=method), strict=True)
                 scores.tagged_words.add(
-                    list(zip(found, given, strict=True)),
+                    list(zip(spans(words), given, strict=True)),
                     list(zip(gold, sentence.tags, strict=True)),
                 )
-                scores.confusions.update(
-                    zip(sentence.tags, analyzer.tag_words(sentence.words), strict=True)
-                )
+                tags = analyzer.tag_words(sentence.words, method=method)
+                scores.confusions.update(zip(sentence.tags, tags, strict=True))
         if (
             sentence.entities is not None
             and analyzer.has_entities
             and (shares_tags or not sentence.tags)
         ):
-            names = [(e.start, e.end, e.type) for e in analyzer.entities(sentence.text)]
+            names = [
+                (e.start, e.end, e.type) for e in analyzer.entities(sentence.text, method=method)
+            ]
             scores.entities["all"].add(names, sentence.entities)
             for kind in {name[2] for name in [*names, *sentence.entities]}:
                 sides = (

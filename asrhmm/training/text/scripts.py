@@ -18,7 +18,7 @@ from asrhmm.text.normalize.traditional import (
     by_dictionary,
     find_steps,
 )
-from asrhmm.text.tag.labeller import NOTHING, Labeller
+from asrhmm.text.tag.attributes import NOTHING
 from asrhmm.training.text.crf import Schedule
 from asrhmm.training.text.labellers import train_labeller
 
@@ -94,9 +94,7 @@ def train_converter(
     picks += [[(0, CHARACTER), (0, column)] for column in (NOTHING, *sorted(others))]
     names = ["", *map(str, range(1, _WIDTH + 1))]
     follows = np.ones((len(names), len(names)), bool)
-    return Converter(
-        forms, train_labeller(Labeller, attributes, labels, names, picks, follows, schedule)
-    )
+    return Converter(forms, train_labeller(attributes, labels, names, picks, follows, schedule))
 
 
 def _examples(block: Pair, table: Forms, analyzer: TextAnalyzer) -> tuple[np.ndarray, np.ndarray]:

@@ -62,7 +62,7 @@ class Variants:
                 low, high = new[part.start], new[part.stop]
                 own = [(a - low, b - low, kind) for a, b, kind in names if low <= a < b <= high]
                 variants.append(
-                    Sentence("".join(words[part]), words[part], sentence.tags[part], own)
+                    Sentence("".join(words[part]), words[part], sentence.tags[part], own, True)
                 )
         return variants
 
