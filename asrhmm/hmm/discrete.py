@@ -13,7 +13,18 @@ from asrhmm.hmm import trellis
 
 @dataclass(frozen=True)
 class Counts:
-    """Expected uses of each parameter, and the data's log likelihood. Counts of parts add up."""
+    """Expected uses of each parameter, and the data's log likelihood. Counts of parts add up.
+
+    Args:
+        start: (N,) how often each state comes first.
+        transitions: (N, N) how often the row's state is followed by the column's.
+        emissions: (N, V) how often each state emits each symbol.
+        log_likelihood: ln P of the sequences that were counted.
+
+    >>> coin = HMM([1], [[1]], [[0.5, 0.5]])
+    >>> (coin.expected_counts([[0, 0]]) + coin.expected_counts([[1]])).emissions.tolist()
+    [[2.0, 1.0]]
+    """
 
     start: np.ndarray
     transitions: np.ndarray
@@ -25,7 +36,20 @@ class Counts:
 
 
 class HMM:
-    """Probabilities `start` (N,), `transitions` (N, N) and `emissions` (N, V); rows sum to one."""
+    """A hidden Markov model with N states that emit the symbols 0 to V - 1.
+
+    Args:
+        start: (N,) the probability of starting in each state.
+        transitions: (N, N) the probability of going from the row's state to the column's.
+        emissions: (N, V) each state's probability of emitting each symbol.
+
+    Raises:
+        InputError: The shapes disagree, or a row does not sum to one.
+
+    >>> model = HMM([0.6, 0.4], [[0.7, 0.3], [0.4, 0.6]], [[0.5, 0.4, 0.1], [0.1, 0.3, 0.6]])
+    >>> model.viterbi([0, 1, 2])[1].tolist(), round(model.log_likelihood([0, 1, 2]), 2)
+    ([0, 0, 1], -3.32)
+    """
 
     def __init__(self, start: ArrayLike, transitions: ArrayLike, emissions: ArrayLike) -> None:
         self.start = _distributions("start", start, 1)
@@ -69,7 +93,7 @@ class HMM:
         return score, path
 
     def expected_counts(self, sequences: Iterable[ArrayLike]) -> Counts:
-        """Baum-Welch's expectation step."""
+        """Baum-Welch's expectation step: the counts in `sequences`, each a list of symbols."""
         start, moves = np.zeros_like(self.start), np.zeros_like(self.transitions)
         emitted, log_likelihood = np.zeros(self.emissions.shape[::-1]), 0.0
         for sequence in sequences:

@@ -10,9 +10,9 @@ from asrhmm.compiled import vectorised
 class SparseHmm(NamedTuple):
     """Weights are natural logarithms. Several states may emit by the same column of the scores."""
 
-    columns: np.ndarray
-    starts: np.ndarray
-    ends: np.ndarray
+    columns: np.ndarray  # each state's
+    starts: np.ndarray  # the weight of starting in each state
+    ends: np.ndarray  # and of ending in it
     offsets: np.ndarray  # state s owns the transitions offsets[s]:offsets[s + 1]
     targets: np.ndarray
     weights: np.ndarray
@@ -26,6 +26,7 @@ def sparse_hmm(
     targets: np.ndarray,
     weights: np.ndarray,
 ) -> SparseHmm:
+    """The HMM with a transition for each of `sources`, `targets` and `weights`, in any order."""
     order = np.argsort(sources, kind="stable")
     offsets = np.searchsorted(sources[order], np.arange(len(columns) + 1))
     return SparseHmm(

@@ -8,6 +8,7 @@ serves HMMs and conditional random fields.
 import numpy as np
 
 from asrhmm.compiled import compiled
+from asrhmm.hmm.sparse import SparseHmm, best_path
 
 # Sums are taken on probabilities scaled by their largest. Below this they may have lost terms
 # to underflow, and are taken again on logs.
@@ -18,28 +19,24 @@ _UNDERFLOW = 1e-150
 def viterbi(
     start: np.ndarray, transitions: np.ndarray, emissions: np.ndarray
 ) -> tuple[float, np.ndarray]:
-    """The best path's log score and its states."""
-    steps, states = emissions.shape
-    came_from = np.empty((steps, states), np.int32)
-    scores = np.empty((2, states), np.float64)
-    for state in range(states):
-        scores[0, state] = start[state] + emissions[0, state]
-    for step in range(1, steps):
-        now = step & 1
-        for state in range(states):
-            best, origin = -np.inf, 0
-            for previous in range(states):
-                score = scores[1 - now, previous] + transitions[previous, state]
-                if score > best:
-                    best, origin = score, previous
-            scores[now, state], came_from[step, state] = best + emissions[step, state], origin
-    path, best, state = np.empty(steps, np.int32), -np.inf, 0
-    for last in range(states):
-        if scores[(steps - 1) & 1, last] > best:
-            best, state = scores[(steps - 1) & 1, last], last
-    for step in range(steps - 1, -1, -1):
-        path[step], state = state, came_from[step, state]
-    return best, path
+    """The best path's log score and its states, by `sparse.best_path` over every transition."""
+    states = np.arange(len(start))
+    offsets = np.arange(len(start) + 1) * len(start)
+    targets = (np.arange(transitions.size) % len(start)).astype(np.uint32)
+    ends, weights = np.zeros(len(start)), transitions.flatten()
+    return best_path(SparseHmm(states, start.copy(), ends, offsets, targets, weights), emissions)
+
+
+def with_end_state(
+    start: np.ndarray, transitions: np.ndarray, emissions: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The same chain with one more step, in one more state, as `lattice.from_trellis` needs."""
+    start, transitions, emissions = (
+        np.pad(scores, (0, 1), constant_values=-np.inf)
+        for scores in (start, transitions, emissions)
+    )
+    transitions[:, -1] = emissions[-1, -1] = 0
+    return start, transitions, emissions
 
 
 @compiled
