@@ -12,7 +12,7 @@ LAYERS = [
     {"storage", "textfiles", "lm", "phonetics", "audio"},
     {"hmm"},
     {"acoustic", "text"},
-    {"graph", "jieba", "speakers"},
+    {"graph", "inside", "jieba", "speakers"},
     {"grammar", "decoder"},
     {"recognize"},
     {"formats", "settings", "evaluation"},
