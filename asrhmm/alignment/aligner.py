@@ -30,7 +30,7 @@ from asrhmm.recognize.results import Word
 from asrhmm.text.user_words import Words
 
 _LEAST_CONFIDENCE = 0.001  # of a word that has a time, since 0 means that it was not spoken
-_FOREIGN_EXCESS, _FOREIGN_SOFTNESS = 20.0, 5.0  # nats a syllable at which confidence is a half
+_FOREIGN_EXCESS, _FOREIGN_SOFTNESS = 10.0, 2.5  # nats a syllable at which confidence is a half
 _OPENERS = re.compile(r"[“‘「『（(《〈【\[]{1,8}$")
 _SENTENCE_END = re.compile(r"(?:[。？！?!]|\.(?=\s))[。？！?!…”’」』）)\"'\s]*")
 _NOTE = re.compile(r"（[^（）]*）|\([^()]*\)|\[[^\[\]]*\]|【[^【】]*】")
@@ -51,6 +51,7 @@ def align(
         recognizer: Its model hears the audio.
         audio: A file, or mono samples at `sample_rate`.
         text: Plain text, or the contents of an SRT, WebVTT, ASS or LRC file.
+        sample_rate: In Hz, for samples.
         words: Names and terms, perhaps with their pinyin: a file, or its lines.
         progress: Is called with the seconds of audio heard so far.
 
@@ -128,8 +129,6 @@ def _characters(forced: Forced, script: Script, clock: _Clock) -> dict[int, list
     for group, (start, limit) in zip(groups, pairwise([*starts, clock.duration]), strict=True):
         end = min(max(clock.end(group[-1].end), start), limit)
         spoken[group[0].word].append(_character(group, start, end, forced.excess))
-    if not spoken and all(word.is_aside for word in script.words):
-        script = script._replace(words=[word._replace(is_aside=False) for word in script.words])
 
     found: dict[int, list[Character]] = {}
     for before, after in pairwise([-1, *spoken, len(script.words)]):

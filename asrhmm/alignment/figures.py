@@ -48,6 +48,13 @@ SIGNS = _table(
     "> 大于 _,< 小于 _,≥ 大于等于,≤ 小于等于,± 正负 加减,& 和 与 安的 _,@ 艾特 _,"
     "- 到 至 减 减去 比 杠 _,− 减 减去,– 到 至 _,— 到 至 _,~ 到 至 _,: 比 _,/ 除以 杠 比 _,. 点 _"
 )
+# What is said for a sign that follows a word, and for a character that follows a figure.
+SUFFIXES = {sign: SIGNS[sign] for sign in "+=&@×÷"} | {"/": ["每", "一"]}
+MEASURES = _table("元 元 块 块钱,日 日 号")
+SYMBOLS = _table(
+    "² 平方 的平方,³ 立方 的立方 的三次方,½ 二分之一 一半,¼ 四分之一,¾ 四分之三,"
+    "π 派,α 阿尔法,β 贝塔,γ 伽马,Ⅰ 一,Ⅱ 二,Ⅲ 三,Ⅳ 四,Ⅴ 五,Ⅵ 六,Ⅶ 七,Ⅷ 八,Ⅸ 九,Ⅹ 十"
+)
 
 _NUMBER = r"(?:[0-9]{1,3}(?:,[0-9]{3})+(?![0-9])|[0-9]{1,40})(?:\.[0-9]{1,40})?"
 _UNIT = "|".join(map(re.escape, sorted(_UNITS, key=len, reverse=True)))

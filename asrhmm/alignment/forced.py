@@ -28,9 +28,9 @@ _KEPT_SHARE = 0.7  # of such a window; the rest is aligned again with what follo
 _FASTEST_SPEECH = 8  # syllables a second
 _LONG_GAP = 40  # syllables of the script between anchors, on each side of which there is a cut
 _FILLER_PENALTY = 7.0  # nats for each syllable heard
-_INSERTION = Departure(opening=15.0, skipping=np.inf)
-_OMISSION = Departure(opening=25.0, skipping=8.0)
-_JUMP = Departure(opening=50.0, skipping=0.0)  # only where there is too much text for the time
+_INSERTION = Departure(opening=13.0, skipping=np.inf, breaking=2.0)
+_OMISSION = Departure(opening=22.0, skipping=8.0, breaking=4.0)
+_JUMP = Departure(opening=40.0, skipping=0.0, breaking=25.0)  # over far more text than would fit
 _CONTEXT = 0.2  # seconds of pause on each side of a syllable in which a rival may lie
 
 
@@ -98,9 +98,15 @@ class _Aligner:
         longest = self._frames(_LONGEST_PIECE)
         for last_word, last_frame in [*self._cuts(), (len(self._words), len(self._features))]:
             while last_frame - frame > longest:
-                word, frame = self._align(range(word, last_word), frame, frame + longest, True)
+                # The window should take its share of the text, unless that cannot all be spoken.
+                written = self._offsets[last_word] - self._offsets[word]
+                here, heard = (
+                    self._count_heard(frame, end) for end in (frame + longest, last_frame)
+                )
+                expected = written * here / heard if _could_replace(written, heard) else 0
+                word, frame = self._align(range(word, last_word), frame, frame + longest, expected)
             if last_frame > frame:
-                self._align(range(word, last_word), frame, last_frame, False)
+                self._align(range(word, last_word), frame, last_frame, None)
             word, frame = last_word, last_frame
         return self._result
 
@@ -148,8 +154,9 @@ class _Aligner:
         is_onward = np.diff(np.maximum.accumulate(frames), prepend=0) > 0
         return words[is_onward], frames[is_onward], merits[is_onward]
 
-    def _align(self, words: range, start: int, end: int, is_open: bool) -> tuple[int, int]:
-        """Align a piece, or if `is_open` its beginning. Return the next word and frame."""
+    def _align(self, words: range, start: int, end: int, expected: float | None) -> tuple[int, int]:
+        """Align a piece, or a window of `expected` syllables. Return the next word and frame."""
+        is_open = expected is not None
         costs = self._scorer.costs(self._features[start:end].astype(np.float32))
         reference, penalties = self._reference(costs, start)
         filler = reference + penalties
@@ -157,7 +164,7 @@ class _Aligner:
         written = self._offsets[words.stop] - self._offsets[words.start]
         is_crowded = written > _LONG_GAP + self._capacity(len(costs)) and not is_open
         departures = _INSERTION, _JUMP if is_crowded else _OMISSION
-        found = self._placed(numbers, costs, filler, departures, is_open)
+        found = self._placed(numbers, costs, filler, departures, expected)
         if found is None:  # too few frames even to leave the words out
             return words.start, end
         placed, path = found
@@ -174,8 +181,8 @@ class _Aligner:
         following = (placed[-1].word + 1 if placed else words.start) if is_open else words.stop
         settled = range(words.start, following)
         placed = self._with_replaced(placed, settled, costs[:kept], filler, path, start)
-        self._result.placed.extend(each.delayed(start) for each in self._graded(placed, costs))
-        self._result.excess[start:end] = path.costs - reference
+        excess = self._result.excess[start:end] = path.costs - reference
+        self._result.placed.extend(p.delayed(start) for p in self._graded(placed, costs, excess))
         self._result.is_filler[start:end] = path.arcs == FILLER
         return following, start + kept
 
@@ -218,8 +225,7 @@ class _Aligner:
                 continue
             missing = range(before + 1, after)
             written = sum(len(self._syllables[n]) for n in missing if not self._words[n].is_aside)
-            heard = np.ptp(np.searchsorted(self._middles, [origin + start, origin + end]))
-            if not (written and heard and written <= 3 * heard + 3 and heard <= 3 * written + 4):
+            if not _could_replace(written, self._count_heard(origin + start, origin + end)):
                 continue
             if found := self._placed(missing, costs[start:end], filler[start:end], [_INSERTION]):
                 added += (each.delayed(start) for each in found[0])
@@ -232,19 +238,24 @@ class _Aligner:
         costs: np.ndarray,
         filler: np.ndarray,
         departures: Sequence[Departure],
-        is_open: bool = False,
+        expected: float | None = None,
     ) -> tuple[list[Placed], Path] | None:
-        network = self._network([self._words[n] for n in numbers], departures, is_open)
+        network = self._network([self._words[n] for n in numbers], departures, expected)
         path = network.best_path(costs, filler)
         return path and (_syllables(network, path, numbers), path)
 
     def _network(
-        self, words: list[ScriptWord], departures: Sequence[Departure] = (), is_open: bool = False
+        self,
+        words: list[ScriptWord],
+        departures: Sequence[Departure] = (),
+        expected: float | None = None,
     ) -> Network:
         topology, scale = self._model.acoustic.topology, self._model.tuning.graph.acoustic_scale
-        return Network(topology, scale, words, departures, open_end=is_open)
+        return Network(topology, scale, words, departures, expected)
 
-    def _graded(self, placed: list[Placed], costs: np.ndarray) -> Iterator[Placed]:
+    def _graded(
+        self, placed: list[Placed], costs: np.ndarray, excess: np.ndarray
+    ) -> Iterator[Placed]:
         context = self._frames(_CONTEXT)
         for before, each, after in zip([None, *placed], placed, [*placed[1:], None], strict=False):
             if not each.syllable.is_foreign:
@@ -252,9 +263,13 @@ class _Aligner:
                 end = min(each.end + context, after.start if after else len(costs))
                 left = before.syllable if before and before.end == each.start else None
                 right = after.syllable if after and after.start == each.end else None
-                grade = self._grader.grade(each.syllable, costs[start:end], left, right)
+                own = float(excess[each.start : each.end].sum())
+                grade = self._grader.grade(each.syllable, costs[start:end], own, left, right)
                 each = each._replace(grade=grade)
             yield each
+
+    def _count_heard(self, start: int, end: int) -> int:
+        return int(np.ptp(np.searchsorted(self._middles, [start, end])))
 
     def _capacity(self, frames: int) -> float:
         """The most syllables that can be said in so many frames."""
@@ -262,6 +277,11 @@ class _Aligner:
 
     def _frames(self, seconds: float) -> int:
         return round(seconds / self._frame_seconds)
+
+
+def _could_replace(written: int, heard: int) -> bool:
+    """Whether so many syllables of text could be what was heard. In noise, most go unheard."""
+    return min(written, heard) > 0 and max(written, heard) <= 3 * min(written, heard) + 3
 
 
 def _syllables(network: Network, path: Path, numbers: Sequence[int]) -> list[Placed]:

@@ -23,10 +23,11 @@ _SPOKEN_ASIDE = 3.0  # for each syllable, so that laughter is not taken for the 
 
 
 class Departure(NamedTuple):
-    """The price of leaving the text: once, and for each syllable left out."""
+    """What it costs to leave the text."""
 
     opening: float
-    skipping: float
+    skipping: float  # for each syllable left out
+    breaking: float  # more, for leaving it or rejoining it inside a clause
 
 
 class Arc(NamedTuple):
@@ -48,7 +49,11 @@ class Path(NamedTuple):
 
 
 class Network:
-    """`scale` is the acoustic scale. With `open_end`, a path may stop anywhere in the text."""
+    """The HMM of `words`, whose transition costs are multiplied by the acoustic `scale`.
+
+    A path ends after the last word. If a number of syllables is `expected`, it may end after any
+    word, and those that it falls short by count as left out.
+    """
 
     def __init__(
         self,
@@ -56,10 +61,9 @@ class Network:
         scale: float,
         words: Sequence[ScriptWord],
         departures: Sequence[Departure] = (),
-        *,
-        open_end: bool = False,
+        expected: float | None = None,
     ) -> None:
-        self._topology, self._scale, self._open_end = topology, scale, open_end
+        self._topology, self._scale, self._expected = topology, scale, expected
         self.arcs: list[Arc] = []
         self._nodes = 1
         self._edges = [0]  # the nodes between words
@@ -79,6 +83,7 @@ class Network:
                 self._links.append((self._edges[number], self._edges[number + 1], 0.0))
         self._due = [0, *accumulate(len(w.syllables) * (not w.is_aside) for w in words)]
         self._departures = departures
+        self._cohesion = [w.cohesion[0] for w in words] + [words[-1].cohesion[1] if words else 0.0]
 
     def best_path(self, costs: np.ndarray, filler: np.ndarray | None = None) -> Path | None:
         """Given the costs (frames, pdfs) and a filler's (frames,); None if the words cannot fit."""
@@ -99,22 +104,11 @@ class Network:
                 ]
             ),
         ]
-        starts, ends = np.full((2, len(states) + len(self._departures) * len(self._edges)), -np.inf)
-        # A leading or closing aside needs no frames.
-        for edge, due in zip(self._edges, self._due, strict=True):
-            if not due:
-                for model, cost in [(edge, 0.0), *self._openers[edge]]:
-                    starts[model * size] = -cost
-            if due == self._due[-1]:
-                ends[np.array([edge, *self._closers[edge]]) * size + size - 1] = 0
-        for number, departure in enumerate(self._departures):
-            first = len(states) + number * len(self._edges)
+        firsts = len(states) + len(self._edges) * np.arange(len(self._departures))
+        for first, departure in zip(firsts.tolist(), self._departures, strict=True):
             transitions.append(np.array(self._filler_transitions(first, departure)))
-            starts[first], ends[first + len(self._edges) - 1] = -departure.opening, 0
-        if self._open_end:
-            ends[:] = 0
-
-        fillers = len(starts) - len(states)
+        fillers = len(firsts) * len(self._edges)
+        starts, ends = self._starts_and_ends(len(states) + fillers, firsts)
         columns = np.append(columns, np.full(fillers, scores.shape[1] - 1))
         sources, targets, weights = np.concatenate(transitions).T
         hmm = sparse_hmm(columns, starts, ends, sources, targets, -weights)
@@ -167,16 +161,35 @@ class Network:
         for node, models in arriving.items():
             self._links += ((model, *onward) for model in models for onward in leaving[node])
 
+    def _starts_and_ends(self, states: int, firsts: np.ndarray) -> np.ndarray:
+        """Log weights, given the first filler state of each departure."""
+        size, weights = self._topology.states, np.full((2, states), -np.inf)
+        starts, ends = weights
+        openings, skipping, breaking = np.reshape(self._departures, (-1, 3)).T
+        starts[firsts] = -openings - breaking * self._cohesion[0]
+        for number, (edge, due) in enumerate(zip(self._edges, self._due, strict=True)):
+            if not due:  # an opening aside needs no frames, and nor does a closing one
+                for model, cost in [(edge, 0.0), *self._openers[edge]]:
+                    starts[model * size] = -cost
+            lasts = np.array([edge, *self._closers[edge]]) * size + size - 1
+            if self._expected is not None:
+                shortfall = max(self._expected - due, 0) * skipping.min()
+                ends[lasts] = ends[firsts + number] = -shortfall
+            elif due == self._due[-1]:
+                ends[lasts], ends[firsts + number] = 0, -breaking * self._cohesion[number]
+        return weights
+
     def _filler_transitions(self, first: int, departure: Departure) -> list[tuple[int, int, float]]:
         """Jumps of 1, 4, 16... words reach any word in a few frames, without an arc to each."""
         size, found = self._topology.states, []
         for number, edge in enumerate(self._edges):
             state = first + number
             found.append((state, state, 0.0))
+            breaking = departure.breaking * self._cohesion[number]
             for model in (edge, *self._closers[edge]):
-                found.append((model * size + size - 1, state, departure.opening))
+                found.append((model * size + size - 1, state, departure.opening + breaking))
             for model, cost in ((edge, 0.0), *self._openers[edge]):
-                found.append((state, model * size, cost))
+                found.append((state, model * size, cost + breaking))
             jump = 1
             while number + jump < len(self._edges):
                 skipped = self._due[number + jump] - self._due[number]

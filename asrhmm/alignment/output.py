@@ -1,22 +1,30 @@
 """An alignment as a file: JSON lines, text, a TextGrid, or subtitles."""
 
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import asdict, replace
+from itertools import groupby
 
 from asrhmm import formats
-from asrhmm.alignment.results import AlignedWord, Alignment, Character
+from asrhmm.alignment.results import AlignedWord, Alignment, Character, written
+from asrhmm.alignment.script import TIME_STAMP
 from asrhmm.alignment.subtitles import SourceCue, time_code
 from asrhmm.formats import records, subtitles
 from asrhmm.recognize.results import Result, Transcript, Word
 
+_LONGEST_UNHEARD = 10  # characters in a row that subtitles still show
+_OLD_TIME = re.compile(rf"[\[(（【]?{TIME_STAMP}[\])）】]?")  # a cue has its own
 _MARKUP_SAFE = str.maketrans("<>{}\\", "＜＞｛｝＼")  # ASS and SRT have no escapes for these
 
 
 def render(alignment: Alignment, format: str, path: str = "") -> str:
     """The whole of an output file.
 
-    `format` is "jsonl", "text", "textgrid", "srt", "vtt", "ass" or "lrc", and `path` names the
-    recording in jsonl. If the text was subtitles, the last four keep its cues.
+    Args:
+        alignment: As `asrhmm.align` returns it.
+        format: "jsonl", "text", "textgrid", "srt", "vtt", "ass" or "lrc". If the text was
+            subtitles, the last four keep its cues.
+        path: Names the recording in jsonl.
 
     >>> render(align(Recognizer(), "audio_samples/hello.wav", "[00:09.00]你好世界"), "lrc")[:7]
     '[00:00.'
@@ -29,10 +37,10 @@ def render(alignment: Alignment, format: str, path: str = "") -> str:
     if format == "textgrid":
         tiers: dict[str, Sequence[Word]] = {"characters": _spoken(alignment.characters)}
         tiers |= {"phones": alignment.phones} if alignment.phones else {}
-        return formats.render(_spoken_part(transcript), format, tiers=tiers)
+        return formats.render(_spoken_part(transcript, _spoken), format, tiers=tiers)
     if own:
         return str(own) if format == own.format else _converted(own.cues, format)
-    shown = _spoken_part(transcript, with_asides=True)
+    shown = _spoken_part(transcript, _shown)
     if format in ("srt", "vtt"):
         return formats.render(shown, format)
     return _converted(subtitles.cues([shown]), format)
@@ -66,19 +74,38 @@ def _spoken(words: Iterable[Word]) -> tuple[Word, ...]:
     return tuple(word for word in words if word.confidence)
 
 
-def _spoken_part(transcript: Transcript, *, with_asides: bool = False) -> Transcript:
-    """Without the words that were not spoken, which would fill no time.
-
-    `with_asides` joins a speaker's name to the word after it, so that no cue can part them.
-    """
+def _spoken_part(
+    transcript: Transcript, chosen: Callable[[Sequence[Word]], Iterable[Word]]
+) -> Transcript:
+    """The `chosen` words of each sentence that was spoken. The others would fill no time."""
     segments = []
     for segment in transcript.segments:
-        if words := list(_spoken(segment.words)):
-            words[-1] = replace(words[-1], mark=words[-1].mark.rstrip())
-            if with_asides:
-                words = [replace(w, text=getattr(w, "before", "") + w.text) for w in words]
-            segments.append(Result(tuple(words), True, segment.start, segment.end))
+        if segment.confidence:
+            *words, last = chosen(segment.words)
+            last = replace(last, mark=last.mark.rstrip())
+            segments.append(Result((*words, last), True, segment.start, segment.end))
     return Transcript(tuple(segments), transcript.duration)
+
+
+def _shown(sentence: Sequence[Word]) -> list[Word]:
+    """A speaker's name, or a few words that went unheard, join a word so as to share its cue."""
+    words: list[Word] = []
+    opening = ""
+    for is_spoken, group in groupby(sentence, lambda word: word.confidence > 0):
+        run = tuple(group)
+        if is_spoken:
+            for word in run:
+                before = _OLD_TIME.sub("", getattr(word, "before", ""))
+                words.append(replace(word, text=opening + before + word.text))
+                opening = ""
+        elif len(written(run).strip()) > _LONGEST_UNHEARD:
+            continue
+        elif words:
+            text = words[-1].text + words[-1].mark + written(run).removesuffix(run[-1].mark)
+            words[-1] = replace(words[-1], text=text, mark=run[-1].mark)
+        else:
+            opening = written(run)
+    return words
 
 
 def _converted(cues: Sequence[SourceCue | subtitles.Cue], format: str) -> str:
@@ -88,7 +115,7 @@ def _converted(cues: Sequence[SourceCue | subtitles.Cue], format: str) -> str:
     import pysubs2
 
     file = pysubs2.SSAFile()
-    for cue in cues:
+    for cue in (cue for cue in cues if cue.text):  # an empty line of LRC only ends the last one
         event = pysubs2.SSAEvent(start=round(1000 * cue.start), end=round(1000 * cue.end))
         event.plaintext = cue.text.translate(_MARKUP_SAFE)
         file.append(event)

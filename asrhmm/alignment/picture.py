@@ -89,7 +89,7 @@ def _draw_scores(axes: Axes, characters: list[Character]) -> None:
             lines = (
                 marked(each.pinyin),
                 f"{100 * each.score:.0f}",
-                marked(each.heard) * each.flagged,
+                (marked(each.heard) if each.heard else "?") * each.flagged,
             )
             middle = (each.start + each.end) / 2
             axes.text(middle, 0.5, "\n".join(lines), fontsize=9, ha="center", va="center")

@@ -2,6 +2,8 @@
 
 The rivals differ from the syllable in its tone, its initial or its final. All are parallel chains
 of one small HMM over the syllable's frames, and forward-backward gives each one's posterior.
+A syllable that was left out, or said as a quite different one, may have no better rival. So the
+score also falls with the syllable's cost beyond that of the recognised words.
 """
 
 from functools import cache
@@ -17,6 +19,7 @@ from asrhmm.phonetics.phones import SILENCE, TONES, split_syllable, syllable_pho
 from asrhmm.phonetics.syllabary import SPELLINGS
 
 PASS_MARK = 0.5  # a lower score is flagged
+_EXCESS = 13.0  # nats beyond the recognised words' cost at which a syllable falls to the mark
 
 
 class _Calibration(NamedTuple):
@@ -35,7 +38,7 @@ _MIXTURES = _Calibration(tone=4.7, neutral_tone=5.5, sound=5.7, softness=1.5)
 
 class Grade(NamedTuple):
     score: float  # from 0 to 1
-    heard: str  # numbered pinyin; an accepted syllable unless the score is below the mark
+    heard: str  # numbered pinyin: an accepted syllable, or below the mark another or none
 
 
 class Grader:
@@ -47,9 +50,17 @@ class Grader:
         self._chains, self._rivals = cache(self._parallel_chains), cache(self._nearest_rivals)
 
     def grade(
-        self, syllable: Syllable, costs: np.ndarray, left: Syllable | None, right: Syllable | None
+        self,
+        syllable: Syllable,
+        costs: np.ndarray,
+        excess: float,
+        left: Syllable | None,
+        right: Syllable | None,
     ) -> Grade:
-        """`costs` are (frames, pdfs). `left` and `right` adjoin the syllable with no pause."""
+        """`costs` are (frames, pdfs), and the recognised words cost `excess` less than it does.
+
+        `left` and `right` adjoin the syllable with no pause.
+        """
         context = (
             phone_sets(left.pinyin, left.is_foreign)[1][0] if left else SILENCE,
             phone_sets(right.pinyin, right.is_foreign)[0][0] if right else SILENCE,
@@ -59,9 +70,9 @@ class Grader:
         shares = shares * np.exp(-handicaps)
         accepted = len(syllable.pinyin.split())
         odds = np.log(shares[:accepted].sum() / shares[accepted:].sum())
-        score = float(expit(odds / self._calibration.softness))
-        if score >= PASS_MARK:
-            return Grade(score, names[shares[:accepted].argmax()])
+        score = float(expit(min(odds, _EXCESS - excess) / self._calibration.softness))
+        if odds >= 0:
+            return Grade(score, names[shares[:accepted].argmax()] if score >= PASS_MARK else "")
         # What was said may differ in two ways, so the best rival's own rivals are tried.
         others, phones, _ = self._rivals(names[accepted + shares[accepted:].argmax()])
         shares = self._posteriors(phones, costs, *context) * ~np.isin(others, names[:accepted])

@@ -22,8 +22,12 @@ class Character(Word):
     """A character as spoken, or a whole foreign word.
 
     `score` grades its pronunciation from 0 to 1, and is also its confidence. `pinyin` is what the
-    text asks for and `heard` what was said, such as "mai3" and "mai4". A foreign word, and a
-    character that was not spoken, have no score.
+    text asks for and `heard` what was said, such as "mai3" and "mai4"; that is empty if nothing
+    like it was said. A foreign word, and a character that was not spoken, have no score.
+
+    >>> wrong = align(Recognizer(), "audio_samples/movie.wav", "我喜欢砍电影").characters[3]
+    >>> wrong.text, wrong.pinyin, wrong.heard, wrong.flagged
+    ('砍', 'kan3', 'kan4', True)
     """
 
     score: float | None = None
@@ -34,7 +38,14 @@ class Character(Word):
 
 @dataclass(frozen=True)
 class Disagreement:
-    """Between `start` and `end`, the text has `text` and the audio has `heard`."""
+    """Between `start` and `end`, the text has `text` and the audio has `heard`.
+
+    Both are in characters as spoken, and either may be empty.
+
+    >>> (place,) = align(Recognizer(), "audio_samples/hello.wav", "你好，美丽的世界").disagreements
+    >>> place.text, place.heard
+    ('美丽的', '')
+    """
 
     start: float
     end: float
@@ -59,6 +70,8 @@ class Sentence(Result):
 
 @dataclass(frozen=True)
 class AlignedTranscript(Transcript):
+    """A transcript whose segments are `Sentence`s of `AlignedWord`s."""
+
     @property
     def text(self) -> str:
         """The text that was aligned, exactly."""
@@ -67,7 +80,12 @@ class AlignedTranscript(Transcript):
 
 @dataclass(frozen=True)
 class Alignment:
-    """A text in time. Words that were not spoken share the time where they should have been."""
+    """A text in time. Words that were not spoken share the time where they should have been.
+
+    >>> alignment = align(Recognizer(), "audio_samples/hello.wav", "你好，世界！")
+    >>> alignment.transcript.text, len(alignment.characters), alignment.disagreements
+    ('你好，世界！', 4, ())
+    """
 
     transcript: Transcript  # the text as written, a sentence or a cue a segment
     characters: tuple[Character, ...]  # as spoken

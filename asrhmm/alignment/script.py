@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import accumulate
+from itertools import accumulate, pairwise
 from typing import NamedTuple
 
-from asrhmm.alignment.figures import FIGURE, SIGNS, spoken_forms
+from asrhmm.alignment.figures import FIGURE, MEASURES, SUFFIXES, SYMBOLS, spoken_forms
 from asrhmm.alignment.lexicon import Lexicon, Syllable, Unit, followed_by, foreign, given
 from asrhmm.errors import InputError
 from asrhmm.recognize.model import Model
@@ -19,22 +19,25 @@ MAX_CHARACTERS = 500_000  # some forty hours of speech
 _NARROW = {code: code - 0xFEE0 for code in range(0xFF01, 0xFF5F) if chr(code) != "，"}
 _UNIT = re.compile(
     rf"""(?P<figure>{FIGURE})
-    | (?: (?P<han>[{HAN}]) | (?P<foreign>[^\W0-9_{HAN}]+ (?:['’][a-z]+)?) )
-      (?P<after>[+=&@×÷]{{1,2}})?""",
+    | (?: (?P<measure_word>(?<=[0-9])[{"".join(MEASURES)}]) | (?P<han>[{HAN}])
+        | (?P<symbol>[{"".join(SYMBOLS)}](?![α-ω]))
+        | (?P<foreign>[^\W0-9_{HAN}] [^\W0-9_²³{HAN}]* (?:['’][a-z]+)?) )
+      (?P<after>[+=&@×÷]{{1,2}} | (?<=[元块次个人里米])/)?""",
     re.VERBOSE,
 )
-_TIME_STAMP = r"[0-9]{1,2}(?::[0-9]{2}){1,2}"
+TIME_STAMP = r"[0-9]{1,2}(?::[0-9]{2}){1,2}"
 # What a transcript may hold beside its speech.
 _ASIDE = re.compile(
     rf"""\([^()\n]{{1,60}}\) | \[[^\[\]\n]{{1,60}}\] | 【[^【】\n]{{1,60}}】 | <[^<>\n]{{1,30}}>
     | (?:^|(?<=[。?!\]]))[ \t\u3000-]*
-      (?: [^\s，。?!:]{{0,12}}\ *{_TIME_STAMP}(?=\s|$)                  # 王芳 00:12
+      (?: [^\s，。?!:]{{0,12}}\ *{TIME_STAMP}(?=\s|$)                  # 王芳 00:12
         | [^\s，。?!:(]{{1,10}}(?:\ \w{{1,10}})?\ ?(?:\([^()\n]{{1,20}}\))?
           (?::(?![0-9])|(?<![0-9]):)                                    # 王芳：
         | [0-9]{{1,3}}[.、)](?![0-9]) | [①-⑳] )                         # a list's number
     """,
     re.VERBOSE | re.MULTILINE,
 )
+_STOP = re.compile("[。?!\n]")
 _PINYIN = re.compile("[a-z]+[1-5]")
 
 
@@ -45,6 +48,7 @@ class ScriptWord(NamedTuple):
     end: int
     units: tuple[Unit, ...]
     is_aside: bool = False  # a speaker's name or a note, which need not be spoken
+    cohesion: tuple[float, float] = (0.0, 0.0)  # with the words before and after; 1 in a clause
 
     @property
     def syllables(self) -> list[Syllable]:
@@ -90,16 +94,26 @@ def read_aloud(
         if last and (is_joined or not any(is_edge[last.end : start + 1])):
             found[-1] = last._replace(end=end, units=(*last.units, unit))
         else:
-            found.append(ScriptWord(start, end, (unit,), bool(is_aside[start])))
+            found.append(ScriptWord(start, end, (unit,)))
         is_joined = bool(match["sign"]) and len(found[-1].units) < 8  # 1+2=3 is one word
     if not found:
         raise InputError(f"the text has nothing that can be spoken: {text[:40]!r}")
 
+    if all(is_aside[word.start] for word in found):  # then there is nothing else to say
+        is_aside = bytearray(len(text))
     own = {entry.text: entry.pronunciation for entry in read_user_words(words or ())}
-    for index, word in enumerate(found if any(own.values()) else ()):
-        if pinyin := own.get(written := text[word.start : word.end]):
-            found[index] = word._replace(units=(given(written, pinyin),))
+    gaps = [0.0, *(_cohesion(narrow[a.end : b.start]) for a, b in pairwise(found)), 0.0]
+    for index, (start, end, units, *_) in enumerate(found):
+        if pinyin := own.get(text[start:end]):
+            units = (given(text[start:end], pinyin),)
+        cohesion = gaps[index], gaps[index + 1]
+        found[index] = ScriptWord(start, end, units, bool(is_aside[start]), cohesion)
     return Script(text, found)
+
+
+def _cohesion(gap: str) -> float:
+    """How unlikely a reader is to start or stop between two words with this between them."""
+    return 1.0 if not gap else 0.0 if _STOP.search(gap) else 0.4
 
 
 def _units(model: Model, text: str, narrow: str) -> Iterator[tuple[re.Match[str], Unit]]:
@@ -108,6 +122,8 @@ def _units(model: Model, text: str, narrow: str) -> Iterator[tuple[re.Match[str]
         start, end = match.span()
         if match["figure"]:
             unit = lexicon.figure(spoken_forms(match))
+        elif sign := match["measure_word"] or match["symbol"]:
+            unit = lexicon.figure(tuple((MEASURES | SYMBOLS)[sign]))
         elif match["han"]:
             # A figure's first tone is not known here.
             is_third = pinyin[end][-1:] == "3" or narrow[end : end + 1].isdigit()
@@ -115,7 +131,7 @@ def _units(model: Model, text: str, narrow: str) -> Iterator[tuple[re.Match[str]
         else:
             unit = foreign(match["foreign"])
         for sign in match["after"] or "":
-            unit = followed_by(unit, lexicon.figure(tuple(filter(None, SIGNS[sign]))))
+            unit = followed_by(unit, lexicon.figure(tuple(filter(None, SUFFIXES[sign]))))
         yield match, unit
 
 

@@ -64,6 +64,7 @@ def adapt(
         clips: Files, or mono samples at `sample_rate`, each with its text. Where that is None,
             what the recogniser hears is taken for it. An InputError names a clip that is unusable.
         profile: The folder to write, which `transcribe` then takes as `profile`.
+        sample_rate: In Hz, for samples.
 
     >>> clips = [("audio_samples/weather.wav", None), ("audio_samples/date.wav", None)]
     >>> adapt(Recognizer(), clips, "my-voice") > 5

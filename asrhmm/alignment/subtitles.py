@@ -99,7 +99,9 @@ class Subtitles:
                 high = shown[passed][0] if passed < len(shown) else float("inf")
                 low = min(known[passed - 1][1][1], high) if passed else 0.0
                 start, end = (min(max(time + shift, low), high) for time in cue[:2])
-                end = max(end, start + 0.01)
+                end = max(
+                    end if cue.end > cue.start else min(start + _SHORTEST_CUE, high), start + 0.01
+                )
             cues.append(cue._replace(start=start, end=end))
         return replace(self, cues=tuple(cues))
 
