@@ -14,12 +14,12 @@ from asrhmm.alignment.forced import Forced, Placed, force
 from asrhmm.alignment.pronunciation import PASS_MARK
 from asrhmm.alignment.recording import Recording, record
 from asrhmm.alignment.results import (
+    AlignedSentence,
     AlignedTranscript,
     AlignedWord,
     Alignment,
     Character,
     Disagreement,
-    Sentence,
 )
 from asrhmm.alignment.script import Script, read_aloud
 from asrhmm.alignment.subtitles import Subtitles, read_subtitles
@@ -55,7 +55,7 @@ def align(
         words: Names and terms, perhaps with their pinyin: a file, or its lines.
         progress: Is called with the seconds of audio heard so far.
 
-    >>> alignment = align(Recognizer(), "audio_samples/hello.wav", "你好，世界！")
+    >>> alignment = asrhmm.align(asrhmm.Recognizer(), "audio_samples/hello.wav", "你好，世界！")
     >>> [word.text for word in alignment.transcript.words]
     ['你好', '世界']
     """
@@ -171,7 +171,7 @@ def _phones(forced: Forced, clock: _Clock) -> Iterator[Word]:
 
 def _sentences(
     script: Script, characters: dict[int, list[Character]], subtitles: Subtitles | None
-) -> Iterator[tuple[int, Sentence]]:
+) -> Iterator[tuple[int, AlignedSentence]]:
     """Each with its number, which for subtitles is its cue's."""
     text, written = script.text, [script.words[number] for number in characters]
     cue_starts = np.array([span.start for span in subtitles.ranges] if subtitles else [0])
@@ -200,9 +200,9 @@ def _sentences(
             )
         )
     for number, group in groupby(zip(numbers, words, strict=True), lambda pair: pair[0]):
-        own_words = tuple(word for _, word in group)
-        timed: Sequence[Word] = [word for word in own_words if word.confidence] or own_words
-        yield number, Sentence(own_words, True, timed[0].start, timed[-1].end)
+        members = tuple(word for _, word in group)
+        timed: Sequence[Word] = [word for word in members if word.confidence] or members
+        yield number, AlignedSentence(members, True, timed[0].start, timed[-1].end)
 
 
 def _sentence_end(gap: str) -> int | None:
@@ -219,5 +219,5 @@ def _opening(gap: str) -> int:
     return match.start() if match else len(gap)
 
 
-def _spoken_span(sentence: Sentence | None) -> tuple[float, float] | None:
+def _spoken_span(sentence: AlignedSentence | None) -> tuple[float, float] | None:
     return (sentence.start, sentence.end) if sentence and sentence.confidence else None

@@ -14,8 +14,8 @@ import numpy as np
 
 from asrhmm.acoustic.adaptation import NO_PROFILE
 from asrhmm.alignment.anchors import find_anchors
-from asrhmm.alignment.lexicon import Lexicon, Syllable
-from asrhmm.alignment.network import FILLER, Departure, Network, Path
+from asrhmm.alignment.lexicon import ScriptLexicon, Syllable
+from asrhmm.alignment.network import FILLER, Departure, Path, ScriptHmm
 from asrhmm.alignment.pronunciation import Grade, Grader
 from asrhmm.alignment.recording import Recording
 from asrhmm.alignment.script import Script, ScriptWord
@@ -75,7 +75,7 @@ class _Aligner:
         self._offsets = np.cumsum([0, *map(len, self._syllables)])
 
         # The recogniser times whole words, so the times of their characters start as estimates.
-        lexicon, spans, opens_word = Lexicon(model), [], []
+        lexicon, spans, opens_word = ScriptLexicon(model), [], []
         self._heard: list[ScriptWord] = []
         for word in recording.heard.words:
             units = lexicon.heard(word.text)
@@ -249,9 +249,9 @@ class _Aligner:
         words: list[ScriptWord],
         departures: Sequence[Departure] = (),
         expected: float | None = None,
-    ) -> Network:
+    ) -> ScriptHmm:
         topology, scale = self._model.acoustic.topology, self._model.tuning.graph.acoustic_scale
-        return Network(topology, scale, words, departures, expected)
+        return ScriptHmm(topology, scale, words, departures, expected)
 
     def _graded(
         self, placed: list[Placed], costs: np.ndarray, excess: np.ndarray
@@ -284,7 +284,7 @@ def _could_replace(written: int, heard: int) -> bool:
     return min(written, heard) > 0 and max(written, heard) <= 3 * min(written, heard) + 3
 
 
-def _syllables(network: Network, path: Path, numbers: Sequence[int]) -> list[Placed]:
+def _syllables(network: ScriptHmm, path: Path, numbers: Sequence[int]) -> list[Placed]:
     """The syllables along `path`, through a network of the words `numbers`."""
     placed = []
     for start, end in pairwise(np.flatnonzero(np.diff(path.arcs, prepend=-9, append=-9)).tolist()):

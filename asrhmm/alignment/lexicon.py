@@ -46,7 +46,7 @@ class Way(NamedTuple):
 Unit = tuple[Way, ...]  # a character, a figure or a foreign word; the usual way is first
 
 
-class Lexicon:
+class ScriptLexicon:
     """Makes units, and remembers them: a long text repeats most of its own."""
 
     def __init__(self, model: Model) -> None:

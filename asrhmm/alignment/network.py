@@ -48,7 +48,7 @@ class Path(NamedTuple):
     costs: np.ndarray  # acoustic
 
 
-class Network:
+class ScriptHmm:
     """The HMM of `words`, whose transition costs are multiplied by the acoustic `scale`.
 
     A path ends after the last word. If a number of syllables is `expected`, it may end after any

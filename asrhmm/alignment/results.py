@@ -25,7 +25,8 @@ class Character(Word):
     text asks for and `heard` what was said, such as "mai3" and "mai4"; that is empty if nothing
     like it was said. A foreign word, and a character that was not spoken, have no score.
 
-    >>> wrong = align(Recognizer(), "audio_samples/movie.wav", "我喜欢砍电影").characters[3]
+    >>> alignment = asrhmm.align(asrhmm.Recognizer(), "audio_samples/movie.wav", "我喜欢砍电影")
+    >>> wrong = alignment.characters[3]
     >>> wrong.text, wrong.pinyin, wrong.heard, wrong.flagged
     ('砍', 'kan3', 'kan4', True)
     """
@@ -42,9 +43,9 @@ class Disagreement:
 
     Both are in characters as spoken, and either may be empty.
 
-    >>> (place,) = align(Recognizer(), "audio_samples/hello.wav", "你好，美丽的世界").disagreements
-    >>> place.text, place.heard
-    ('美丽的', '')
+    >>> alignment = asrhmm.align(asrhmm.Recognizer(), "audio_samples/hello.wav", "你好美丽的世界")
+    >>> [(place.text, place.heard) for place in alignment.disagreements]
+    [('美丽的', '')]
     """
 
     start: float
@@ -59,7 +60,7 @@ def written(words: tuple[Word, ...]) -> str:
 
 
 @dataclass(frozen=True)
-class Sentence(Result):
+class AlignedSentence(Result):
     """A sentence or a line of the text, or a cue of subtitles."""
 
     @property
@@ -70,7 +71,7 @@ class Sentence(Result):
 
 @dataclass(frozen=True)
 class AlignedTranscript(Transcript):
-    """A transcript whose segments are `Sentence`s of `AlignedWord`s."""
+    """A transcript whose segments are `AlignedSentence`s of `AlignedWord`s."""
 
     @property
     def text(self) -> str:
@@ -82,13 +83,21 @@ class AlignedTranscript(Transcript):
 class Alignment:
     """A text in time. Words that were not spoken share the time where they should have been.
 
-    >>> alignment = align(Recognizer(), "audio_samples/hello.wav", "你好，世界！")
+    Args:
+        transcript: The text as written, with a sentence or a cue a segment.
+        characters: As spoken. Each has a `score`, its `pinyin`, what was `heard`, and whether it
+            is `flagged`.
+        phones: Only where the model's phones have a length, as classic's do.
+        disagreements: Each has a `start`, an `end`, the `text` and what was `heard`.
+        subtitles: If the text was subtitles, `str` of this gives them retimed.
+
+    >>> alignment = asrhmm.align(asrhmm.Recognizer(), "audio_samples/hello.wav", "你好，世界！")
     >>> alignment.transcript.text, len(alignment.characters), alignment.disagreements
     ('你好，世界！', 4, ())
     """
 
-    transcript: Transcript  # the text as written, a sentence or a cue a segment
-    characters: tuple[Character, ...]  # as spoken
-    phones: tuple[Word, ...]  # only where the model's phones have a length, as classic's do
+    transcript: Transcript
+    characters: tuple[Character, ...]
+    phones: tuple[Word, ...]
     disagreements: tuple[Disagreement, ...]
-    subtitles: Subtitles | None = None  # retimed, if the text was subtitles
+    subtitles: Subtitles | None = None

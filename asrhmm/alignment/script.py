@@ -6,7 +6,7 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from asrhmm.alignment.figures import FIGURE, MEASURES, SUFFIXES, SYMBOLS, spoken_forms
-from asrhmm.alignment.lexicon import Lexicon, Syllable, Unit, followed_by, foreign, given
+from asrhmm.alignment.lexicon import ScriptLexicon, Syllable, Unit, followed_by, foreign, given
 from asrhmm.errors import InputError
 from asrhmm.recognize.model import Model
 from asrhmm.text.analyzer import TextAnalyzer
@@ -117,7 +117,7 @@ def _cohesion(gap: str) -> float:
 
 
 def _units(model: Model, text: str, narrow: str) -> Iterator[tuple[re.Match[str], Unit]]:
-    lexicon, pinyin = Lexicon(model), _pinyin(model, text)
+    lexicon, pinyin = ScriptLexicon(model), _pinyin(model, text)
     for match in _UNIT.finditer(narrow):
         start, end = match.span()
         if match["figure"]:

@@ -67,7 +67,7 @@ def adapt(
         sample_rate: In Hz, for samples.
 
     >>> clips = [("audio_samples/weather.wav", None), ("audio_samples/date.wav", None)]
-    >>> adapt(Recognizer(), clips, "my-voice") > 5
+    >>> asrhmm.adapt(asrhmm.Recognizer(), clips, "my-voice") > 5
     True
     """
     adaptation = Adaptation(recognizer)

@@ -2,13 +2,13 @@
 
 import pytest
 
-from asrhmm.alignment.network import Network
+from asrhmm.alignment.network import ScriptHmm
 from asrhmm.alignment.script import read_aloud
 
 
 def path_through(hybrid, costs, text):
     words = read_aloud(hybrid.model, text).words
-    network = Network(hybrid.model.acoustic.topology, 1.0, words)
+    network = ScriptHmm(hybrid.model.acoustic.topology, 1.0, words)
     path = network.best_path(costs)
     arcs = dict.fromkeys(path.arcs[path.arcs >= 0].tolist())
     return [network.arcs[arc].syllable.text for arc in arcs], path.costs.sum()
