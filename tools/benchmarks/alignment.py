@@ -1,29 +1,44 @@
 """Forced alignment: words placed, passages found, errors reported, and pronunciation scores."""
 
+import json
+import os
 import random
+import tempfile
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from itertools import accumulate
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
+import soundfile
 
 from asrhmm import Alignment, Transcript, Word
 from asrhmm.alignment.aligner import align_script
+from asrhmm.alignment.pronunciation import PASS_MARK
 from asrhmm.alignment.recording import Recording, record
+from asrhmm.alignment.results import Character
 from asrhmm.alignment.script import read_aloud
 from asrhmm.audio.samples import SAMPLE_RATE
 from asrhmm.phonetics.phones import split_syllable
 from asrhmm.recognize.model import Model
 from asrhmm.recognize.results import result
 from asrhmm.textfiles import read_blocks
+from benchmarks.interfaces import command
 from benchmarks.page import Row
-from benchmarks.speech import MODELS, SETS, WILD, clips, recognizer
+from benchmarks.speech import MODELS, SETS, WILD, clips, recognizer, seconds, utterances_of
 
 Heard = Sequence[tuple[str, Recording]]  # transcripts and their recordings
 KINDS = ("tone", "initial", "final")
 _UNSPOKEN = 30_000  # characters on each side of a passage
+_MARKS = (0.2, 0.35, PASS_MARK, 0.65, 0.8)
+
+
+class Change(NamedTuple):
+    kind: str
+    said: str  # the pinyin of the character that was replaced
+    character: Character  # its replacement, as graded
 
 
 def alignment(data: Path) -> Iterator[Row]:
@@ -32,7 +47,7 @@ def alignment(data: Path) -> Iterator[Row]:
         *("Unspoken words placed", "Added sentences reported", "Missing sentences reported"),
     )
     for name in MODELS:
-        for subset in (WILD, SETS[0]):
+        for subset in (WILD, SETS[1]) if name == "hybrid" else (WILD,):
             model, some = recognizer(name).model, heard(data, name, subset)
             placed, reports = placement(model, some)
             shares = *in_long_text(model, some, _other_text(data)), *edits_reported(model, some)
@@ -48,15 +63,51 @@ def alignment(data: Path) -> Iterator[Row]:
 def pronunciation(data: Path) -> Iterator[Row]:
     yield "Model", "Set", "False flags", "Changes flagged", *map(str.title, KINDS), "Heard right"
     for name in MODELS:
-        for subset in SETS:
-            shares = flags(recognizer(name).model, heard(data, name, subset))
+        for subset in (*SETS, WILD) if name == "hybrid" else SETS[:1]:
+            correct, changes = grades(recognizer(name).model, heard(data, name, subset))
+            shares = [
+                _flagged(correct),
+                _flagged(each.character for each in changes),
+                *(_flagged(each.character for each in changes if each.kind == k) for k in KINDS),
+                np.mean([c.heard == said for _, said, c in changes if c.flagged]),
+            ]
             yield name, subset, *(f"{share:.1%}" for share in shares)
+
+
+def pass_marks(data: Path) -> Iterator[Row]:
+    """On dev, where the scores are calibrated: false flags should be 3 to 4% at PASS_MARK."""
+    correct, changes = grades(recognizer("hybrid").model, heard(data, "hybrid", "dev"))
+    yield "Score below", *_MARKS
+    yield "False flags", *(f"{_flagged(correct, mark):.1%}" for mark in _MARKS)
+    wrong = [each.character for each in changes]
+    yield "Changes flagged", *(f"{_flagged(wrong, mark):.1%}" for mark in _MARKS)
+
+
+def long_alignment(data: Path) -> Iterator[Row]:
+    """The whole command, on clips in random order."""
+    yield "Audio", "Characters", "Words placed", "CPU seconds", "Peak memory"
+    for count in (50, 500):
+        some = random.Random(0).choices(clips(data, SETS[1]), k=count)
+        with tempfile.TemporaryDirectory() as scratch:
+            path, text = Path(scratch) / "a.wav", "\n".join(clip.text for clip in some)
+            soundfile.write(path, np.concatenate([clip.samples for clip in some]), SAMPLE_RATE)
+            path.with_suffix(".txt").write_text(text, "utf-8")
+            before = os.times()
+            _, peak = command("align", path, "--output-dir", scratch)
+            spent = sum(os.times()[2:4]) - sum(before[2:4])  # the children's
+            found = json.loads(path.with_suffix(".jsonl").read_bytes())
+        words = [word for segment in found["segments"] for word in segment["words"]]
+        placed = np.mean([w["confidence"] > 0 and w["end"] > w["start"] for w in words])
+        minutes = f"{seconds(some) / 60:.0f} min"
+        yield minutes, len(text), f"{placed:.1%}", f"{spent:.0f}", f"{peak:.0f} MB"
 
 
 @cache
 def heard(data: Path, model: str, name: str) -> Heard:
-    some = clips(data, name)
-    recordings = (record(recognizer(model), clip.samples, SAMPLE_RATE) for clip in some)
+    """About a hundred clips at most, spread over the set."""
+    some = utterances_of(data, name)
+    some = some[:: max(round(len(some) / 100), 1)]
+    recordings = (record(recognizer(model), clip.read(), SAMPLE_RATE) for clip in some)
     return [
         (clip.text, each._replace(features=np.array(each.features)))
         for clip, each in zip(some, recordings, strict=True)
@@ -72,7 +123,9 @@ def placement(model: Model, some: Heard) -> tuple[float, float]:
     found = [aligned(model, *pair) for pair in some]
     words = [word for each in found for word in each.transcript.words]
     reports = sum(len(each.disagreements) for each in found)
-    return float(np.mean([*map(_is_placed, words)])), reports / len(words)
+    # Counted in the text, since a word that is taken for an unspoken note is not among `words`.
+    count = sum(len(read_aloud(model, text).words) for text, _ in some)
+    return sum(map(_is_placed, words)) / count, reports / count
 
 
 def in_long_text(model: Model, some: Heard, other: str, count: int = 10) -> tuple[float, float]:
@@ -116,29 +169,26 @@ def edits_reported(model: Model, some: Heard) -> tuple[float, float]:
     return float(np.mean(added)), float(np.mean(missing))
 
 
-def flags(model: Model, some: Heard) -> list[float]:
-    """The shares flagged of correct characters, of changed ones and of each of KINDS of change.
-
-    Last is the share of flagged changes for which the original syllable was heard.
-    """
-    chance, false, caught, named = random.Random(0), [], defaultdict(list), []
+def grades(model: Model, some: Heard) -> tuple[list[Character], list[Change]]:
+    """The graded characters of correct transcripts, and for each clip one change of each kind."""
+    chance, correct, changes = random.Random(0), [], []
     for text, recording in some:
         characters = aligned(model, text, recording).characters
-        false += (each.flagged for each in characters if each.pinyin)
+        correct += (each for each in characters if each.pinyin)
         for kind in KINDS:
             if change := changed(model, text, characters, kind, chance):
                 index, wrong = change
                 found = aligned(model, wrong, recording).characters[index]
-                caught[kind].append(found.flagged)
-                named += [found.heard == characters[index].pinyin] * found.flagged
-    shares = false, [x for kind in KINDS for x in caught[kind]], *map(caught.get, KINDS), named
-    return [float(np.mean(share)) for share in shares]
+                changes.append(Change(kind, characters[index].pinyin, found))
+    return correct, changes
 
 
 def changed(
-    model: Model, text: str, characters: Sequence[Word], kind: str, chance: random.Random
+    model: Model, text: str, characters: Sequence[Character], kind: str, chance: random.Random
 ) -> tuple[int, str] | None:
     """The index of a character, and `text` with it replaced by one that differs in `kind` alone."""
+    if any(word.is_aside for word in read_aloud(model, text).words):
+        return None
     places = [place for place, character in enumerate(text) if character.isalnum()]
     if [text[place] for place in places] != [each.text for each in characters]:
         return None  # it has figures or English
@@ -163,12 +213,16 @@ def joined(model: Model, recordings: Sequence[Recording]) -> tuple[Recording, np
         * model.tuning.transform.frame_seconds
     )
     words = tuple(
-        Word(word.text, word.start + time, word.end + time)
-        for each, time in zip(recordings, times.tolist(), strict=False)
+        Word(word.text, word.start + start, word.end + start)
+        for each, start in zip(recordings, times.tolist(), strict=False)
         for word in each.heard.words
     )
     features = np.concatenate([each.features for each in recordings])
     return Recording(features, Transcript((result(words),), float(times[-1]))), times
+
+
+def _flagged(characters: Iterable[Character], mark: float = PASS_MARK) -> float:
+    return float(np.mean([each.score is not None and each.score < mark for each in characters]))
 
 
 def _is_placed(word: Word) -> bool:
