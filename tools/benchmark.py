@@ -19,7 +19,7 @@ from asrhmm.runtime import ONE_THREAD
 TABLES = {
     "accuracy": ("error_rates", "wide_beam", "no_speech", "punctuation", "confidence"),
     "steering": ("grammars", "hotwords", "spotting", "adaptation"),
-    "alignment": ("alignment", "pronunciation"),
+    "alignment": ("alignment", "pronunciation", "pass_marks", "long_alignment"),
     "graph": ("graph_orders", "lm_weights"),
     "interfaces": ("interfaces", "first_run"),
     "large": ("large_costs", "large_parts"),

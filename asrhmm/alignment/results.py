@@ -25,10 +25,10 @@ class Character(Word):
     text asks for and `heard` what was said, such as "mai3" and "mai4"; that is empty if nothing
     like it was said. A foreign word, and a character that was not spoken, have no score.
 
-    >>> alignment = asrhmm.align(asrhmm.Recognizer(), "audio_samples/movie.wav", "我喜欢砍电影")
-    >>> wrong = alignment.characters[3]
+    >>> text = "今天天气恨好，我们一起去公园散步吧。"
+    >>> wrong = asrhmm.align(asrhmm.Recognizer(), "audio_samples/weather.wav", text).characters[4]
     >>> wrong.text, wrong.pinyin, wrong.heard, wrong.flagged
-    ('砍', 'kan3', 'kan4', True)
+    ('恨', 'hen4', 'hen3', True)
     """
 
     score: float | None = None

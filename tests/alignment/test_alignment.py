@@ -144,7 +144,7 @@ def test_the_text_comes_back_exactly(hybrid, aligned, text, end):
 
 @pytest.mark.parametrize(
     ("right", "wrong", "asked", "heard"),
-    [("看", "砍", "kan3", "kan4"), ("电", "面", "mian4", "dian4"), ("欢", "灰", "hui1", "huan1")],
+    [("很", "恨", "hen4", "hen3"), ("电", "面", "mian4", "dian4"), ("欢", "灰", "hui1", "huan1")],
 )
 def test_a_wrong_tone_initial_or_final_is_flagged(
     hybrid, aligned, sentences, right, wrong, asked, heard
