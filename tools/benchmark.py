@@ -23,6 +23,7 @@ TABLES = {
     "graph": ("graph_orders", "lm_weights"),
     "interfaces": ("interfaces", "first_run"),
     "large": ("large_costs", "large_parts"),
+    "recordings": ("recordings",),
     "batch": ("batch",),
     "live": ("live", "long_inputs"),
     "server": ("server",),
