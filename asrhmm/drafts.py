@@ -36,8 +36,9 @@ def revising(model: Path, parts: Sequence[str] = MODEL_PARTS) -> Iterator[Path]:
     The directory itself is never moved: it may hold a user's corpus or a run's checkpoints, and
     may be the working directory or a mount point.
 
-    >>> with revising(Path("clinic")) as draft:
-    ...     assemble(draft)
+    Example:
+        with revising(Path("clinic")) as draft:
+            assemble(draft)
     """
     with _staging(model, "model") as draft:
         copied = [draft / part for part in parts if (model / part).exists()]

@@ -31,7 +31,7 @@ _OPENING = re.compile(rb"(?:[\0-\x7f]*+[\x80-\xff]){,48}[\0-\x7f]?")  # 16 Chine
 _CHINESE = re.compile("[\u3000-\u9fff\uff00-\uffef]")
 # Left to choose among all encodings, the detector takes short GBK files for Korean or Big5.
 _OTHER_ENCODINGS = ["utf_16", "gb18030"]
-_GIBBERISH = 1.0  # the detector's measure of mess, which Big5 read as GBK exceeds
+_GIBBERISH = 1.0  # a limit on the detector's mess ratio, which Big5 read as GBK exceeds
 
 
 def source_name(source: Source) -> str:
@@ -139,7 +139,7 @@ def _detect(sample: bytes) -> str:
 
 
 def _is_utf8(opening: bytes) -> bool:
-    """Even with a byte lost, when it may pass for GBK. Real GBK is mostly errors as UTF-8."""
+    """Tolerates a lost byte, which may make UTF-8 valid GBK. Real GBK has far more errors."""
     text = codecs.getincrementaldecoder("utf_8")("replace").decode(opening)
     errors = text.count("\ufffd") - opening.count("\ufffd".encode())
     return not errors or errors < len(_CHINESE.findall(text))

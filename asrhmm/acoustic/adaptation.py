@@ -33,7 +33,7 @@ class AdaptationExample(NamedTuple):
 
 @dataclass(frozen=True)
 class Profile:
-    """Either part may be empty."""
+    """A speaker's adaptation: an fMLLR map, or a change to the Gaussians. The other is empty."""
 
     affine: np.ndarray  # (dimensions, dimensions + 1)
     layer_change: np.ndarray  # (gaussians, dimensions + 1), to Gaussians seen as a linear layer
@@ -80,7 +80,7 @@ def fmllr_statistics(
     examples: Iterable[AdaptationExample],
     affine: np.ndarray,
 ) -> RowStatistics:
-    """Of the features as they are, aligned as `affine` maps them."""
+    """Statistics of the unmapped features, aligned after `affine` has mapped them."""
     size = gaussians.means.shape[1]
     total = RowStatistics(0.0, np.zeros((size, size + 1, size + 1)), np.zeros((size, size + 1)))
     for example in examples:
@@ -95,7 +95,7 @@ def fmllr_statistics(
 
 
 def fmllr(gaussians: Gaussians, statistics: RowStatistics) -> np.ndarray:
-    """The prior is frames like the model's own, for which the identity is the best map."""
+    """The fMLLR map, regularised toward the identity by frames drawn as if from the model."""
     means, variances = gaussians.means[::8], gaussians.variances[::8]
     prior = row_statistics(_with_ones(means), means, variances)
     diagonal = np.arange(means.shape[1])
@@ -109,7 +109,7 @@ def _layer_change(
 ) -> np.ndarray:
     """Descend the cross-entropy of the aligned phones, with L2 regularisation of the change.
 
-    The blank is left out: its balance with the phones is tuned for the search, and is no speaker's.
+    The blank is left out: its balance with the phones is tuned for the search, not for a speaker.
     """
     aligned = [_aligned(gaussians, topology, example, NO_PROFILE.affine) for example in examples]
     frames = np.concatenate([e.features[: len(c)] for e, c in zip(examples, aligned, strict=True)])

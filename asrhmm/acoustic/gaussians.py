@@ -16,7 +16,7 @@ _BLOCK_FRAMES = 64  # a block of Gaussian scores should stay in the cache
 
 
 class Statistics(NamedTuple):
-    """What each Gaussian has seen: enough to re-estimate it, and merged by adding."""
+    """Each Gaussian's sufficient statistics. Those of different data merge by adding."""
 
     counts: np.ndarray
     sums: np.ndarray
@@ -108,7 +108,7 @@ class Gaussians:
 
 @vectorised
 def _mix(scores: np.ndarray, offsets: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """For (gaussians, frames): each pdf's best score, and its mixture's likelihood over that."""
+    """For (gaussians, frames): each pdf's best score, and its likelihood divided by the best's."""
     frames = scores.shape[1]
     bests = np.empty((len(offsets) - 1, frames), np.float32)
     ratios = np.zeros((len(offsets) - 1, frames), np.float32)

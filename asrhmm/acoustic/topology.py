@@ -1,8 +1,8 @@
 """Phone HMMs as data: how many states a phone has, and which pdf each uses in each context.
 
 HMMs run left to right, each state with a self-loop. A decision tree ties the states. Only the last
-of several states of a final may ask about the next syllable, so a syllable is known, and the
-language model can speak, before that state is entered.
+of several states of a final may ask about the next syllable, so the syllable is known, and the
+language model can be applied, before that state is entered.
 """
 
 from dataclasses import dataclass

@@ -10,17 +10,13 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from functools import cache
 
 import av
 import av.logging
 from av.audio.stream import AudioStream
 
 from asrhmm.audio.parts import AudioPart
-
-# PyAV discards FFmpeg's log unless it is given a level, and hides a message that it saw last.
-av.logging.set_level(max(av.logging.get_level() or 0, av.logging.WARNING))
-av.logging.set_skip_repeated(False)
-logging.getLogger("libav").addHandler(logging.NullHandler())
 
 # Many other errors, such as a missing chapter track, are logged for recordings that are whole.
 _REPORTS = re.compile(
@@ -40,8 +36,8 @@ _ASF_SIZE = re.compile(rb"\xa1\xdc\xab\x8c\x47\xa9\xcf\x11.{32}(.{8})", re.DOTAL
 
 
 @dataclass
-class Evidence:
-    """What came to light while one part was read."""
+class Symptoms:
+    """The signs of damage that were seen while one part was read."""
 
     packets: int = 0
     demuxed: float = 0.0  # seconds
@@ -53,7 +49,8 @@ class Evidence:
 
     @contextmanager
     def listening(self) -> Iterator[None]:
-        """Take note of what FFmpeg logs in this thread during the block."""
+        """Collect what FFmpeg logs in this thread during the block."""
+        _enable_ffmpeg_log()
         with av.logging.Capture() as logs:
             try:
                 yield
@@ -62,40 +59,48 @@ class Evidence:
                 self.reports.update(str(match.lastgroup) for match in matches if match)
 
 
-def diagnose(part: AudioPart, format: str, stream: AudioStream, evidence: Evidence) -> str | None:
+@cache
+def _enable_ffmpeg_log() -> None:
+    """PyAV discards FFmpeg's log unless it is given a level, and hides repeated messages."""
+    av.logging.set_level(max(av.logging.get_level() or 0, av.logging.WARNING))
+    av.logging.set_skip_repeated(False)
+    logging.getLogger("libav").addHandler(logging.NullHandler())
+
+
+def diagnose(part: AudioPart, format: str, stream: AudioStream, symptoms: Symptoms) -> str | None:
     """What is wrong with a part that has been read to its end, if anything."""
-    stated = _stated_duration(part, format, stream, evidence)
-    if evidence.demuxed + _DURATION_TOLERANCE < stated:
-        return f"truncated: it holds {evidence.demuxed:.1f} s of its stated {stated:.1f} s"
+    stated = _stated_duration(part, format, stream, symptoms)
+    if symptoms.demuxed + _DURATION_TOLERANCE < stated:
+        return f"truncated: it holds {symptoms.demuxed:.1f} s of its stated {stated:.1f} s"
     if (
-        "cut" in evidence.reports
-        or ("short_packet" in evidence.reports and format in _STATE_PACKET_SIZES)
+        "cut" in symptoms.reports
+        or ("short_packet" in symptoms.reports and format in _STATE_PACKET_SIZES)
         or _lacks_bytes(part)
     ):
         return "truncated: the file ends in the middle of the recording"
-    # Phones code their pauses as comfort-noise packets, which FFmpeg's AMR decoders refuse.
-    if evidence.lost > _GLITCH and not stream.codec_context.name.startswith("amr"):
-        return f"damaged: {evidence.lost:.1f} s of it cannot be decoded"
-    if evidence.has_nan:
+    # Telephones code their pauses as comfort-noise packets, which FFmpeg's AMR decoders refuse.
+    if symptoms.lost > _GLITCH and not stream.codec_context.name.startswith("amr"):
+        return f"damaged: {symptoms.lost:.1f} s of it cannot be decoded"
+    if symptoms.has_nan:
         return "damaged: it has NaN or infinite samples"
     # A demuxer may also stumble over a tag or padding that follows all the audio.
-    if evidence.error and not 0 < _duration(stream) < evidence.demuxed + _GLITCH:
-        return f"damaged: it cannot be read past {evidence.demuxed:.1f} s ({evidence.error})"
-    return "damaged: some of it cannot be read" if "broken" in evidence.reports else None
+    if symptoms.error and not 0 < _duration(stream) < symptoms.demuxed + _GLITCH:
+        return f"damaged: it cannot be read past {symptoms.demuxed:.1f} s ({symptoms.error})"
+    return "damaged: some of it cannot be read" if "broken" in symptoms.reports else None
 
 
 def _stated_duration(
-    part: AudioPart, format: str, stream: AudioStream, evidence: Evidence
+    part: AudioPart, format: str, stream: AudioStream, symptoms: Symptoms
 ) -> float:
     """The seconds that the header promises, or 0 where it promises nothing."""
     if format == "mp3" and (frames := _MP3_FRAMES.search(part.head)):
         # Some encoders count the frame that holds the count.
-        return (int.from_bytes(frames[1]) - 1) * evidence.demuxed / evidence.packets
+        return (int.from_bytes(frames[1]) - 1) * symptoms.demuxed / symptoms.packets
     if format == "caf" and stream.codec_context.name.startswith("pcm"):
         return stream.frames / stream.codec_context.sample_rate
     # A FLAC file that was trimmed without decoding keeps the original's duration.
-    is_binding = evidence.ends_badly if format == "flac" else format in _STATE_THEIR_DURATION
-    if not is_binding or "guessed" in evidence.reports:
+    is_binding = symptoms.ends_badly if format == "flac" else format in _STATE_THEIR_DURATION
+    if not is_binding or "guessed" in symptoms.reports:
         return 0.0
     return _duration(stream)
 

@@ -20,7 +20,7 @@ from av.audio.stream import AudioStream
 from av.container import InputContainer
 from av.stream import Disposition
 
-from asrhmm.audio.damage import Evidence, diagnose
+from asrhmm.audio.damage import Symptoms, diagnose
 from asrhmm.audio.frames import Block, decode, format_name
 from asrhmm.audio.parts import AudioPart, FilePart, file_parts, pipe_parts
 from asrhmm.audio.samples import Resampler, check_rate, downmix
@@ -51,7 +51,7 @@ class RawFormat:
 
 
 class AudioFileError(InputError):
-    """A source that cannot be read, with the cause apart for reports that list the name."""
+    """A source that cannot be read, with the `cause` as an attribute of its own."""
 
     def __init__(self, name: str, cause: str) -> None:
         super().__init__(name, cause)
@@ -64,11 +64,17 @@ class AudioFileError(InputError):
 class AudioFile:
     """A recording of which all that can be decoded is read, even if it is damaged.
 
-    It can stand wherever a path can. `track` is a sound track's number, counted from 1; without it
-    the default track is read. Once it has been read, `warning` says what was wrong with it, if
-    anything, and `notices` holds lesser remarks, such as that there are other tracks.
+    It can be used wherever a path can. Once it has been read, `warning` says what was wrong with
+    it, if anything, and `notices` holds lesser remarks, such as that there are other tracks.
 
-    >>> file = AudioFile("interview.mkv", track=2)
+    Args:
+        source: A path, "-" for standard input, or an open binary file.
+        track: A sound track's number, counted from 1. By default the file's own choice.
+        raw: The format of headerless PCM.
+
+    >>> import io, pathlib
+    >>> from asrhmm.audio.files import AudioFile, read_audio
+    >>> file = AudioFile(io.BytesIO(pathlib.Path("audio_samples/movie.wav").read_bytes()[:20000]))
     >>> samples = read_audio(file)
     >>> file.warning
     'truncated: the file ends in the middle of the recording'
@@ -125,14 +131,14 @@ class AudioFile:
             yield from file_parts(file) if is_file else pipe_parts(file)
 
     def _decode(self, part: AudioPart) -> Iterator[Block]:
-        evidence, has_samples = Evidence(), False
-        with evidence.listening():
+        symptoms, has_samples = Symptoms(), False
+        with symptoms.listening():
             container = self._open(part)
         with container:
             stream = self._choose(container.streams.audio)
             is_big_endian = part.head.startswith(b"RIFX")
             for block in decode(
-                container, stream, evidence, self._notify, is_big_endian=is_big_endian
+                container, stream, symptoms, self._notify, is_big_endian=is_big_endian
             ):
                 has_samples = True
                 yield block
@@ -141,7 +147,7 @@ class AudioFile:
                 if format_name(container) == "mov" and not isinstance(part, FilePart):
                     raise InputError("an MP4 with its index at the end cannot be read from a pipe")
                 raise InputError("not audio, or no samples")
-            self._warn(diagnose(part, format_name(container), stream, evidence))
+            self._warn(diagnose(part, format_name(container), stream, symptoms))
 
     def _open(self, part: AudioPart) -> InputContainer:
         if b"#!SILK" in part.head[:8]:
@@ -204,7 +210,18 @@ Audio = Source | np.ndarray
 def read_audio(
     source: Source, *, channel: int | None = None, raw: RawFormat | None = None
 ) -> np.ndarray:
-    """The whole of `read_blocks` as one array."""
+    """A whole recording as 16 kHz mono float32 samples.
+
+    Args:
+        source: A path, "-" for standard input, an open binary file, or an `AudioFile`. Damage
+            raises InputError, except with an `AudioFile`, which keeps it as its `warning`.
+        channel: One channel, counted from 0. By default all are mixed.
+        raw: The format of headerless PCM.
+
+    >>> from asrhmm.audio.files import read_audio
+    >>> read_audio("audio_samples/movie.wav").dtype
+    dtype('float32')
+    """
     return np.concatenate(list(read_blocks(source, channel=channel, raw=raw)))
 
 
@@ -255,7 +272,7 @@ def _as_file(source: Source, raw: RawFormat | None) -> AudioFile:
 
 
 def _refuse_damage(file: AudioFile, source: Source) -> None:
-    """A caller that did not bring the AudioFile would never see its warning."""
+    """Raise the warning, unless the caller passed an AudioFile and so can read it there."""
     if file.warning and file is not source:
         raise AudioFileError(file.name, file.warning)
 

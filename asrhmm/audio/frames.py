@@ -10,7 +10,7 @@ import numpy as np
 from av.audio.stream import AudioStream
 from av.container import InputContainer
 
-from asrhmm.audio.damage import Evidence
+from asrhmm.audio.damage import Symptoms
 from asrhmm.audio.samples import as_float, check_rate, is_usable
 from asrhmm.errors import InputError
 
@@ -35,12 +35,12 @@ def format_name(container: InputContainer) -> str:
 def decode(
     container: InputContainer,
     stream: AudioStream,
-    evidence: Evidence,
+    symptoms: Symptoms,
     notify: Callable[[str], object],
     *,
     is_big_endian: bool,
 ) -> Iterator[Block]:
-    """Whatever can be decoded, with silence in place of the rest. Faults go into `evidence`."""
+    """Whatever can be decoded, with silence in place of the rest. Faults go into `symptoms`."""
     decoder = stream.codec_context
     if decoder is None:
         raise InputError("its audio codec is not supported")
@@ -49,23 +49,23 @@ def decode(
         swapped.sample_rate, swapped.layout = decoder.sample_rate, decoder.layout
         decoder = swapped
     decoder.thread_count = 1
-    frames = _frames(_packets(container, stream, evidence), decoder, stream, evidence)
+    frames = _frames(_packets(container, stream, symptoms), decoder, stream, symptoms)
     if format_name(container) not in _UNTIMED:
-        frames = _on_time(frames, container, stream, evidence, notify)
-    return _blocks(frames, evidence)
+        frames = _on_time(frames, container, stream, symptoms, notify)
+    return _blocks(frames, symptoms)
 
 
 def _packets(
-    container: InputContainer, stream: AudioStream, evidence: Evidence
+    container: InputContainer, stream: AudioStream, symptoms: Symptoms
 ) -> Iterator[av.Packet]:
     packets = container.demux(stream)
     while True:
         batch: list[av.Packet] = []
-        with evidence.listening():  # not across a yield, after which the thread may differ
+        with symptoms.listening():  # not across a yield, after which the thread may differ
             try:
                 batch.extend(islice(packets, _BATCH))
             except av.FFmpegError as error:
-                evidence.error = error.strerror
+                symptoms.error = error.strerror
         if not batch:
             return
         yield from batch
@@ -75,7 +75,7 @@ def _frames(
     packets: Iterable[av.Packet],
     decoder: av.AudioCodecContext,
     stream: AudioStream,
-    evidence: Evidence,
+    symptoms: Symptoms,
 ) -> Iterator[av.AudioFrame | float]:
     """Decoded frames and, among them, the seconds of the packets that would not decode."""
     tick = float(stream.time_base or 0)
@@ -86,18 +86,18 @@ def _frames(
             frames = decoder.decode(packet)
         except av.FFmpegError:
             if not _TAG.search(bytes(packet)):  # as between joined MP3s
-                seconds, evidence.ends_badly = min(seconds, _LONGEST_PACKET), True
+                seconds, symptoms.ends_badly = min(seconds, _LONGEST_PACKET), True
                 bad_bytes += packet.size
-                evidence.lost += seconds
+                symptoms.lost += seconds
                 yield seconds
             continue
         if size := packet.size:
-            evidence.packets += 1
-            evidence.demuxed += seconds
+            symptoms.packets += 1
+            symptoms.demuxed += seconds
             good_bytes += size
-            if evidence.ends_badly:  # in a bare stream, a ruined stretch is one long packet
-                evidence.lost = max(evidence.lost, evidence.demuxed * bad_bytes / good_bytes)
-                evidence.ends_badly = False
+            if symptoms.ends_badly:  # in a bare stream, a ruined stretch is one long packet
+                symptoms.lost = max(symptoms.lost, symptoms.demuxed * bad_bytes / good_bytes)
+                symptoms.ends_badly = False
         yield from frames
 
 
@@ -105,7 +105,7 @@ def _on_time(
     frames: Iterable[av.AudioFrame | float],
     container: InputContainer,
     stream: AudioStream,
-    evidence: Evidence,
+    symptoms: Symptoms,
     notify: Callable[[str], object],
 ) -> Iterator[av.AudioFrame | float]:
     """Add the seconds of silence that keep frames at their timestamps."""
@@ -121,20 +121,20 @@ def _on_time(
             if not -_LONGEST_OVERLAP <= gap <= _LONGEST_GAP:
                 origin += gap
             elif gap > _TOLERANCE:
-                evidence.lost += gap * is_flac  # which cannot pause, unlike a container
+                symptoms.lost += gap * is_flac  # FLAC has no gaps, so one means loss
                 position += gap
                 yield gap
             position += frame.samples / frame.sample_rate
         yield frame
 
 
-def _blocks(frames: Iterable[av.AudioFrame | float], evidence: Evidence) -> Iterator[Block]:
+def _blocks(frames: Iterable[av.AudioFrame | float], symptoms: Symptoms) -> Iterator[Block]:
     """Gather frames into seconds, because converting each small frame costs more than decoding."""
     fifo, form, silence = av.AudioFifo(), (0, 0, ""), 0.0
 
     def flush() -> Iterator[Block]:
         if rest := fifo.read():
-            yield _block(rest, evidence)
+            yield _block(rest, symptoms)
         rate, channels, _ = form
         for missing in range(round(silence * rate), 0, -rate or -1):
             yield rate, np.zeros((channels, min(missing, rate)), np.float32)
@@ -152,11 +152,11 @@ def _blocks(frames: Iterable[av.AudioFrame | float], evidence: Evidence) -> Iter
         frame.pts = None
         fifo.write(frame)
         while fifo.samples >= form[0] and (second := fifo.read(form[0])):
-            yield _block(second, evidence)
+            yield _block(second, symptoms)
     yield from flush()
 
 
-def _block(frame: av.AudioFrame, evidence: Evidence) -> Block:
+def _block(frame: av.AudioFrame, symptoms: Symptoms) -> Block:
     if frame.format.name.startswith("s64"):  # which PyAV has no array type for
         (frame,) = av.AudioResampler("dbl").resample(frame)
     samples = frame.to_ndarray()
@@ -167,5 +167,5 @@ def _block(frame: av.AudioFrame, evidence: Evidence) -> Block:
     try:
         return frame.sample_rate, as_float(samples)
     except InputError:
-        evidence.has_nan = True
+        symptoms.has_nan = True
         return frame.sample_rate, as_float(np.where(is_usable(samples), samples, 0))

@@ -71,7 +71,16 @@ class Microphone:
     """Records inside a `with` block. Iteration ends after `stop`, once the queue is empty.
 
     If the device goes away, iteration gives all that was recorded and then raises SetupError.
-    `on_drop` hears the time, in seconds of audio delivered, at which some audio was lost.
+    Each item is a block of 16 kHz mono float32 samples.
+
+    Args:
+        device: Its number, its name or a part of its name. By default the system's own.
+        on_drop: Is called with the time, in seconds of audio delivered, when some audio is lost.
+
+    >>> from asrhmm.audio.microphone import Microphone
+    >>> with Microphone() as microphone:  # doctest: +SKIP
+    ...     for result in asrhmm.Recognizer().stream().results(microphone):
+    ...         print(result.text)
     """
 
     def __init__(
@@ -113,7 +122,7 @@ class Microphone:
         self._stream.close()
 
     def stop(self) -> None:
-        """Safe to call from another thread or a signal handler."""
+        """End the recording. Safe to call from another thread or a signal handler."""
         self._asked_to_stop = True
         self._queue.put(None)
 

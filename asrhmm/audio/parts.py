@@ -12,7 +12,7 @@ from typing import BinaryIO
 
 from asrhmm.audio import wav
 
-# How the files begin that FFmpeg cannot read on from. Each is too long to occur by chance.
+# Signatures of the formats that FFmpeg cannot join. Each is too long to occur by chance.
 _SIGNATURES = [
     re.compile(signature, re.DOTALL)
     for signature in (

@@ -91,7 +91,7 @@ def _decimate(window: np.ndarray, signal: np.ndarray) -> None:
 
 @vectorised
 def _correlate(signal: np.ndarray, peak_energy: np.ndarray, correlations: np.ndarray) -> float:
-    """Fill in each period's correlation, and return how much so loud a frame should count."""
+    """Fill in each period's correlation, and return the frame's weight, given its energy."""
     start = _PERIODS[-1]
     frame = signal[start:]
     energy = np.float32(1e-12)

@@ -13,7 +13,7 @@ from asrhmm.phonetics import english
 from asrhmm.phonetics.phones import INITIALS, PHONES, TONES
 
 _ANY_TONE_COST = 1.0  # for each syllable of an English word, which is that much easier to match
-_DEFERRED = 1.5  # of a word's cost, past its first syllable; all at once, it would be pruned there
+_DEFERRED = 1.5  # nats of a word's cost that wait until after its first syllable, to escape pruning
 
 
 def build_trie(
@@ -21,7 +21,11 @@ def build_trie(
     entries: Iterable[tuple[float, tuple[int, ...], int, int]],
     slots: Mapping[english.Slot, int],
 ) -> Trie:
-    """Entries come cheapest first, so a node charges for the cheapest word below it."""
+    """A trie in which each node charges for the cheapest word below it.
+
+    An entry is a cost, its syllables' labels, the word's number and the language model's state
+    after it. Entries come cheapest first.
+    """
     children: dict[tuple[int, int], int] = {}
     charged = [0.0]
     edges: list[tuple[int, int, float, int, int]] = []

@@ -15,6 +15,8 @@ NEVER = 1 << 62
 
 
 class Search:
+    """The search of one graph, an utterance at a time."""
+
     def __init__(
         self, graph: Graph, rescorer: Rescorer, pruning: Pruning, onsets: np.ndarray
     ) -> None:

@@ -48,9 +48,9 @@ PROGRESS = np.dtype(
 )
 _BINS = 128
 # In a pause most tokens are false starts of the next syllable, and far fewer will do.
-_SILENT_FRAMES, _SILENT_THRIFT = 20, 6
+_SILENT_FRAMES, _SILENT_DIVISOR = 20, 6
 _ROUNDING = 0.01  # nats by which determinising may have changed a path's cost
-_SLACK = 0.5  # so that the histogram, not last frame's estimate of it, makes the cut
+_SLACK = 0.5  # nats added to the last frame's width, so that this frame's histogram prunes
 
 
 class Pruning(NamedTuple):
@@ -60,7 +60,7 @@ class Pruning(NamedTuple):
     max_tokens: int
     history_beam: float  # among the tokens of one state
     max_histories: int
-    label_margin: float = 0.0  # tokens this near to being pruned are not worth the model's time
+    label_margin: float = 0.0  # tokens this near to the beam's edge cross no label arcs
 
     def with_beam(self, beam: float) -> "Pruning":
         """The other limits in proportion, so that none of them undoes the change."""
@@ -130,7 +130,7 @@ def pass_tokens(
         best = work.tokens[progress.side, progress.best_slot, progress.best_token]
         spoken_until = links[best.link].end
         silent = progress.frame - spoken_until if best.onset == NONE else 0
-        progress.quota = pruning.max_tokens // (_SILENT_THRIFT if silent > _SILENT_FRAMES else 1)
+        progress.quota = pruning.max_tokens // (_SILENT_DIVISOR if silent > _SILENT_FRAMES else 1)
         # A syllable whose final is never heard would otherwise hold the utterance open.
         if progress.frame - max(spoken_until, best.onset) >= pause and spoken_until != NONE:
             return row + 1, True
@@ -367,7 +367,7 @@ def _histogram_width(work: Workspace, beam: Cost, max_tokens: Index, floor: Cost
 
 @inlined
 def _find_best(work: Workspace) -> None:
-    """Close the frame: free its slots, and note its best token."""
+    """Close the frame: free its slots, and record its best token."""
     progress = work.progress[0]
     active = work.active[progress.side]
     best_slot, best = 0, np.inf

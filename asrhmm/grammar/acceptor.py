@@ -27,7 +27,7 @@ MOST_STEPS = 1_000_000  # about 80,000 phrases of eight characters
 START, END = 0, 1
 
 Arc = tuple[int, float, int]  # a label, a cost in nats and the next state
-_Parts = Iterator["_Parts"]  # work that yields the parts to be done before it goes on
+_Parts = Iterator["_Parts"]  # a generator that yields its sub-tasks, in place of recursion
 
 
 @dataclass(frozen=True)

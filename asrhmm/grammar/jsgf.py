@@ -66,7 +66,7 @@ class Reference:
 
 @dataclass(frozen=True, slots=True)
 class Series:
-    """One after another. With no items it is <NULL>, which is said by saying nothing."""
+    """A sequence. With no items it is <NULL>, which matches without speech."""
 
     items: tuple["Expansion", ...] = ()
 
@@ -187,7 +187,7 @@ class _Reader(lark.visitors.Transformer_NonRecursive):
         if len(given) < len(options):
             raise InputError(f"line {given[0].line}: weigh every alternative, or none")
         weights = [self._weight(token) for token in given]
-        # Against the heaviest, not the sum: a long list should not be harder to match than a short.
+        # Weights are relative to the largest, not the sum, so that a long list costs no more.
         heaviest, pairs = max(weights), zip(weights, options, strict=True)
         return Alternatives(tuple((math.log(heaviest / w), item) for w, (_, item) in pairs if w))
 

@@ -80,7 +80,8 @@ def _kept(fst: Fst) -> Fst:
     return pynini.project(fst, "input").optimize()
 
 
-def _writing(fst: Fst, values: range) -> Fst:
+def _written_as(fst: Fst, values: range) -> Fst:
+    """The paths of `fst` whose output is one of `values`."""
     return (fst @ union(*map(str, values)).optimize()).optimize()
 
 
@@ -201,7 +202,7 @@ def _compounds(n: _Numbers) -> Fst:
     number, whole = _loose(n.any), _loose(n.whole)
     # 一天八小时 is a rate.
     plural = _loose(_except(n.whole, accep("一")))
-    below_60 = _loose(_writing(n.whole, range(60)) | cross("零", "0") + n.nonzero)
+    below_60 = _loose(_written_as(n.whole, range(60)) | cross("零", "0") + n.nonzero)
     hours, minutes = _phrase(whole, "小时 个小时"), _phrase(below_60, "分 分钟")
     seconds = _phrase(below_60 | _loose(n.decimal), "秒")
     term = accep(BOUNDARY).ques + _phrase(_loose(accep("再").ques + _any(OPERATORS)), number)
@@ -215,11 +216,11 @@ def _compounds(n: _Numbers) -> Fst:
         _phrase(hours, minutes),
         _phrase(hours, minutes, seconds),
         _phrase(whole, "分", seconds),
-        _phrase(plural, "分", _loose(_writing(n.whole, range(11, 60)))),
+        _phrase(plural, "分", _loose(_written_as(n.whole, range(11, 60)))),
         _phrase(plural, "分钟", seconds),
         _phrase(_phrase(whole, "分", seconds) | seconds, _loose(n.digit**2)),  # 九秒五八
         _phrase(plural, "天", hours),
-        _phrase(plural, "年", _loose(_writing(n.whole, range(10, 12))), "个月"),
+        _phrase(plural, "年", _loose(_written_as(n.whole, range(10, 12))), "个月"),
         _phrase(whole, "岁", whole, "个月"),
         _phrase(whole, "斤", n.nonzero, "两"),
         _phrase(number, "块 元", "零", n.nonzero, "毛 角 分"),
@@ -253,9 +254,11 @@ def _dates(n: _Numbers) -> Fst:
     # 三四年 is "three or four years", unless a month follows.
     guesses = _any("一二 二三 三四 四五 五六 六七 七八 八九 三五")
     year = _phrase(_loose(n.digit**4 | _except(n.digit**2, guesses)), "年 年度 年代 年底 年初")
-    any_year = _phrase(_loose(n.digit**4 | n.digit**2 | _writing(n.whole, range(1000, 2100))), "年")
-    month_number = _loose(_writing(_except(n.whole, accep("两")), range(1, 13)))
-    day_number = _loose(_writing(_except(n.whole, accep("两")), range(1, 32)))
+    any_year = _phrase(
+        _loose(n.digit**4 | n.digit**2 | _written_as(n.whole, range(1000, 2100))), "年"
+    )
+    month_number = _loose(_written_as(_except(n.whole, accep("两")), range(1, 13)))
+    day_number = _loose(_written_as(_except(n.whole, accep("两")), range(1, 32)))
     day = _phrase(day_number, "日 号")
     month = _phrase(month_number, "月 月份 月初 月底")
     days = day | _phrase(day | day_number, "到 至", day)
@@ -265,7 +268,7 @@ def _dates(n: _Numbers) -> Fst:
         year,
         _phrase(_loose(n.digit**4), "到 至", year),
         _phrase(_loose(born), "后"),
-        _phrase(_loose(_writing(n.digit**4, range(1900, 2100))), _kept(n.small), "年 个"),
+        _phrase(_loose(_written_as(n.digit**4, range(1900, 2100))), _kept(n.small), "年 个"),
         _phrase(any_year | _loose(_any("今年 去年 明年 每年 同年 次年")), dated),
         _phrase(month, days),
         _phrase(month | month_number, "到 至", month),
@@ -275,8 +278,8 @@ def _dates(n: _Numbers) -> Fst:
 
 
 def _times(n: _Numbers) -> Fst:
-    hour = _writing(n.whole, range(25))
-    tens, padded = _writing(n.whole, range(10, 60)), cross("零", "0") + n.nonzero
+    hour = _written_as(n.whole, range(25))
+    tens, padded = _written_as(n.whole, range(10, 60)), cross("零", "0") + n.nonzero
     minutes, sharp = tens | padded, delete("分")
     seconds = insert(":") + (minutes | insert("0") + n.nonzero) + delete("秒")
     clock = hour + cross("点", ":")
@@ -296,9 +299,9 @@ def _times(n: _Numbers) -> Fst:
         _phrase(PERIODS, time | formal),
         _phrase(_phrase(PERIODS, time) | alone, "到 至", time),
         _phrase("凌晨", _loose(hour), "点"),
-        _phrase(bare, "到 至", alone | _phrase(_loose(_writing(n.whole, range(10, 25))), "点")),
+        _phrase(bare, "到 至", alone | _phrase(_loose(_written_as(n.whole, range(10, 25))), "点")),
         _phrase(PERIODS, _loose(hour), "到 至", time),
-        _phrase(_loose(hour), "点", "差 过", _loose(_writing(n.whole, range(1, 31))), "分"),
+        _phrase(_loose(hour), "点", "差 过", _loose(_written_as(n.whole, range(1, 31))), "分"),
     ).optimize()
 
 
@@ -308,7 +311,7 @@ def _run(extra: str = "") -> Fst:
 
 def _fixed(n: _Numbers) -> Fst:
     """What looks like a number, but by custom is written in characters."""
-    lunar_day = _loose(_writing(n.whole, range(1, 31)))
+    lunar_day = _loose(_written_as(n.whole, range(1, 31)))
     return _kept(
         union(
             _loose(_any(PHRASES)),
@@ -316,8 +319,10 @@ def _fixed(n: _Numbers) -> Fst:
             _phrase("星期 礼拜 周", _loose(_any("一三五 二四六"))),
             _phrase("农历 阴历", _run(), "月", _run() | _phrase(_run(), "日")),
             _phrase(_run(), "月", lunar_day),  # a solar day would have 日 or 号
-            _phrase(_loose(_writing(n.whole, range(11, 30))), "大 届"),  # congresses
-            _phrase(_loose(_writing(n.whole, range(10, 100))), "年"),  # 道光十一年; 14年 is a date
+            _phrase(_loose(_written_as(n.whole, range(11, 30))), "大 届"),  # congresses
+            _phrase(
+                _loose(_written_as(n.whole, range(10, 100))), "年"
+            ),  # 道光十一年; 14年 is a date
             _phrase("一块", n.small, CLASSIFIERS),  # "together", or the price of each
             _phrase("十一 十二 十三 十四 十五 十六", "五"),  # five-year plans
         )

@@ -2,6 +2,12 @@
 
 Words and tags follow Peking University's standard. `HMM` and `use_paddle` are accepted and have
 no effect, since one model cuts all text. Added words are shared with `asrhmm.segment`.
+It has `cut`, `lcut`, `cut_for_search`, `lcut_for_search`, `tokenize`, `load_userdict`, `add_word`,
+`del_word`, `suggest_freq`, `initialize`, `setLogLevel`, and `cut` and `lcut` in `posseg`.
+
+>>> from asrhmm import jieba
+>>> jieba.lcut("我们喜欢北京")
+['我们', '喜欢', '北京']
 """
 
 import os

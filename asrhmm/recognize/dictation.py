@@ -24,6 +24,8 @@ _HISTORY = 4  # symbols; no language model here sees further back
 
 
 class Dictation:
+    """A `Listener` that searches the dictation graph, with the hotwords beside it."""
+
     rejects = False
 
     def __init__(

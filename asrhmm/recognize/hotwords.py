@@ -22,25 +22,23 @@ from asrhmm.text.user_words import UserWord
 MAX_WORDS = 200_000
 
 # A listed word costs less than a common word does in a fair context, and more in a longer list.
-# One syllable is easily heard by chance, and many can paper over a stretch of unclear speech.
+# One syllable is easily heard by chance, and many can match a stretch of unclear speech.
 _COST = 0.5
 _LONE_SYLLABLE_COST, _LATER_SYLLABLE_COST = 6.0, 0.1
 _SHORT_LIST = 12
 _PRONUNCIATIONS = 3  # kept for each word
 _RAREST_PRONUNCIATION = 3.0
 
-_Pronunciation = tuple[
-    float, tuple[int, ...]
-]  # a cost and the syllables' labels; see `_Speller.slots`
+# A cost and the syllables' labels; see `_Speller.slots`.
+_Pronunciation = tuple[float, tuple[int, ...]]
 
 
 @dataclass(frozen=True, eq=False)
 class Hotwords:
     texts: tuple[str, ...] = ()
     trie: Trie = Trie()  # noqa: RUF009
-    by_pronunciation: Mapping[tuple[int, ...], int] = field(
-        default_factory=dict
-    )  # see `compile_hotwords`
+    # The words that replace their homophones after the search; see `compile_hotwords`.
+    by_pronunciation: Mapping[tuple[int, ...], int] = field(default_factory=dict)
 
     @cached_property
     def written(self) -> frozenset[str]:
@@ -65,7 +63,7 @@ def compile_hotwords(model: Model, words: Sequence[UserWord]) -> Hotwords:
     """Words that cannot be said, such as a segmentation dictionary's emoji, are left out.
 
     A weak acoustic model would hear a cheap word everywhere, so its tuning sets a least cost. Words
-    that deserve less, and those of any short list, take their exact homophones' place afterwards.
+    that would cost less, and those of any short list, replace their exact homophones afterwards.
     """
     if len(words) > MAX_WORDS:
         raise InputError(f"{len(words):,} hotwords are more than the limit of {MAX_WORDS:,}")

@@ -12,7 +12,7 @@ from asrhmm.recognize.results import Alternative, Word
 from asrhmm.recognize.tuning import Tuning
 
 _PATHS_PER_ALTERNATIVE = 25  # most paths differ only in word boundaries or punctuation
-_SUREST = 0.999  # the lattice holds no rival far from the best, which does not make it certain
+_SUREST = 0.999  # a lattice with one path is not certainty: pruning removed the others
 
 
 class Span(NamedTuple):

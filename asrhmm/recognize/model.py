@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Model:
+    """One pass's acoustic model and tuning, with the text model and the graph."""
+
     acoustic: AcousticModel
     text: TextModel
     graph: DictationGraph

@@ -63,7 +63,7 @@ class Pass:
         self.language = LanguageTally(model.tuning.search.least_mean_clarity)
         self.features = model.tuning.transform.features
         self.frames_taken = 0  # of the front end's
-        self.on_frames: Callable[[np.ndarray], object] | None = None  # hears the transform's output
+        self.on_frames: Callable[[np.ndarray], object] | None = None  # gets the transform's output
 
     @property
     def time(self) -> float:

@@ -25,6 +25,8 @@ _FREE_PRUNING = Pruning(beam=10, max_tokens=500, history_beam=0, max_histories=1
 
 
 class Phrases:
+    """A `Listener` that searches a grammar's graph."""
+
     rejects = True
 
     def __init__(
@@ -82,7 +84,7 @@ class Phrases:
             return -1.0
         excess = phrases.costs[0] - CHARACTER_COST * length
         excess -= free.costs[0] - self._model.graph.free_costs[free_labels].sum()
-        # Mishearings add up slowly with length, as chance does; other words add up fast.
+        # Random mismatches grow with the root of the length; those of a wrong phrase, linearly.
         return float(1 - excess / (self._model.tuning.search.grammar_tolerance * math.sqrt(length)))
 
     def _spell(self, labels: Sequence[int]) -> Iterator[Span]:

@@ -1,4 +1,4 @@
-"""The recogniser's public face."""
+"""`Recognizer`: a loaded model, from which transcripts and streams are made."""
 
 import os
 from collections.abc import Callable, Mapping

@@ -46,6 +46,7 @@ class Result:
 
     @property
     def text(self) -> str:
+        """The words with their punctuation."""
         return "".join(word.text + word.mark for word in self.words)
 
     @property
@@ -75,12 +76,14 @@ class Transcript:
 
     @property
     def text(self) -> str:
+        """The segments' texts, joined."""
         return "".join(segment.text for segment in self.segments)
 
     @property
     def words(self) -> tuple[Word, ...]:
+        """The words of all segments."""
         return tuple(word for segment in self.segments for word in segment.words)
 
     def with_remarks(self, warning: str | None, notices: tuple[str, ...]) -> "Transcript":
-        """A copy that also carries what came to light while the recording was read."""
+        """A copy with the `warning` and the `notices` of the file that was read."""
         return replace(self, warning=warning or self.warning, notices=notices + self.notices)

@@ -16,13 +16,15 @@ from asrhmm.acoustic.adaptation import (
 from asrhmm.recognize.model import Model
 from asrhmm.recognize.results import Word
 
-_EAGERNESS = 1.3  # nats a frame of silence
+_EAGERNESS = 1.3  # nats for each frame of silence
 _UPDATE_SYLLABLES = 25  # heard between updates
 _RETENTION = 0.85  # of the old statistics at an update, so that a new speaker takes over
 _MOST_BLOCKS = 400  # enough for the longest utterance; what they drop is the silence before it
 
 
 class Scorer:
+    """Scaled acoustic costs, with no adaptation beyond a stored profile."""
+
     def __init__(self, model: Model, profile: Profile) -> None:
         """A profile adapts only the pass that it was made for."""
         profile = profile if profile.sources == model.acoustic_sources else NO_PROFILE
@@ -40,11 +42,11 @@ class Scorer:
         """The search has consumed these frames."""
 
     def update(self, words: Sequence[Word]) -> None:
-        """The frames noted since the last call were heard as these words."""
+        """The frames accumulated since the last call were heard as these words."""
 
 
 class EagerScorer(Scorer):
-    """For partial results, in which one missed character makes all that follow it look late."""
+    """Penalises silence, for partial results: there a deletion looks worse than an insertion."""
 
     def costs(self, features: np.ndarray) -> np.ndarray:
         costs = super().costs(features)

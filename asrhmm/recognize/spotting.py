@@ -16,7 +16,17 @@ THRESHOLD = 0.5
 
 
 class Spotter:
-    """`keywords` are as for hotwords. A hit is a Word, whose confidence is its score."""
+    """Finds keywords in speech. A hit is a `Word`, whose confidence is its score.
+
+    Args:
+        recognizer: The model to listen with.
+        keywords: A file, or its lines, as for hotwords.
+        threshold: The least score of a hit, from 0 to 1.
+
+    >>> spotter = asrhmm.Spotter(asrhmm.Recognizer(), ["电影", "音乐"])
+    >>> [hit.text for hit in spotter.find("audio_samples/movie.wav")]
+    ['电影']
+    """
 
     def __init__(
         self, recognizer: Recognizer, keywords: Words, threshold: float = THRESHOLD
@@ -30,13 +40,23 @@ class Spotter:
         self._lengths = sorted({len(keyword) for keyword in self._keywords})
 
     def find(self, audio: Audio, sample_rate: int | None = None) -> Iterator[Word]:
-        """Hits in a file, or in samples at `sample_rate`."""
+        """The hits in a recording.
+
+        Args:
+            audio: A path, an open binary file, or an array of mono samples.
+            sample_rate: Of an array, in Hz.
+        """
         return self._follow(blocks(audio, sample_rate), is_live=False)
 
     def listen(
         self, chunks: Iterable[np.ndarray], sample_rate: int = SAMPLE_RATE
     ) -> Iterator[Word]:
-        """Hits in live audio, each as soon as its utterance ends."""
+        """The hits in live audio, each as soon as its utterance ends.
+
+        Args:
+            chunks: Arrays of mono samples, such as a `Microphone` gives.
+            sample_rate: Of the chunks, in Hz.
+        """
         return self._follow(chunks, sample_rate, is_live=True)
 
     def _follow(

@@ -44,9 +44,7 @@ class Stream:
         # The first step also fills the window, so that steps end where the transform's chunks do.
         self._needed = self._step + FRAME_LENGTH
         self._waiting: list[np.ndarray] = []
-        self._held = self._front_end.accept(
-            np.zeros(0)
-        )  # frames that the final pass has yet to take
+        self._held = self._front_end.accept(np.zeros(0))  # frames awaiting the final pass
         self._cut_words: tuple[Word, ...] = ()  # partial words that their search has let go of
         self._shown: list[str] = []
         self._settled_until = 0.0
@@ -65,7 +63,11 @@ class Stream:
         return self._final_pass.language.notices
 
     def accept(self, samples: np.ndarray) -> list[Result]:
-        """Take mono float32 or int16 samples, of any length, and return the new results."""
+        """Take the next audio, and return the new results.
+
+        Args:
+            samples: Mono float32 or int16, of any length.
+        """
         if self._is_finished:
             raise InputError("this stream has finished; start another")
         resampled = self._resampler.accept(samples)
@@ -73,7 +75,7 @@ class Stream:
         return self._take(resampled)
 
     def finish(self) -> list[Result]:
-        """The results for whatever audio is left."""
+        """End the stream, and return the results for whatever audio is left."""
         if self._is_finished:
             return []
         self._is_finished = True
@@ -85,12 +87,13 @@ class Stream:
         return results + self._finals(utterances, is_end=True) + self._partial(())
 
     def results(self, chunks: Iterable[np.ndarray]) -> Iterator[Result]:
-        """Accept each chunk, and then finish."""
+        """Accept each of `chunks`, and then finish, yielding the results as they come."""
         for chunk in chunks:
             yield from self.accept(chunk)
         yield from self.finish()
 
     def whole(self, chunks: Iterable[np.ndarray]) -> Transcript:
+        """Accept each of `chunks`, finish, and gather the final results."""
         finals = tuple(found for found in self.results(chunks) if found.is_final)
         return Transcript(finals, self.duration, notices=self.notices)
 

@@ -37,12 +37,12 @@ class Progress:
 
 
 def rate_share(progress: float) -> float:
-    """Of the peak learning rate, `progress` (0 to 1) of the way through a run."""
+    """The learning rate as a share of its peak, when `progress` (0 to 1) of a run is done."""
     return min(progress / _WARM_UP, (1 - progress) / (1 - _WARM_UP))
 
 
 def dev_sample(utterances: Sequence[Utterance]) -> Sequence[Utterance]:
-    """Enough of them to follow a run by."""
+    """A subset that is large enough to monitor a run."""
     return utterances[:: max(len(utterances) // _DEV_SIZE, 1)]
 
 

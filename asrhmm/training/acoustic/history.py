@@ -1,4 +1,4 @@
-"""What a training run has measured so far: said aloud, kept with each checkpoint, and drawn."""
+"""What a training run has measured so far: printed, checkpointed and plotted."""
 
 from collections.abc import Callable
 from itertools import groupby

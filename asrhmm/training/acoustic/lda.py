@@ -32,7 +32,7 @@ def scatter(spliced: np.ndarray, classes: np.ndarray, class_count: int) -> Scatt
 
 
 def discriminants(seen: Scatter, dimensions: int) -> np.ndarray:
-    """The directions that best part the classes, scaled to unit variance within a class."""
+    """The directions that best separate the classes, scaled to unit variance within a class."""
     frames = seen.counts.sum()
     mean = seen.sums.sum(axis=0) / frames
     class_products = (seen.sums / np.maximum(seen.counts, 1)[:, None]).T @ seen.sums / frames

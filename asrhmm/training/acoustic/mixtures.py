@@ -7,7 +7,7 @@ from asrhmm.acoustic.gaussians import Gaussians, Statistics
 VARIANCE_FLOOR = 0.02  # of the average variance within a Gaussian
 _FEWEST_FRAMES = 12  # a Gaussian with less is dropped
 _FRAMES_TO_SPLIT = 60  # that each Gaussian of a growing mixture should have
-_SMOOTHING_FRAMES = 6  # variances lean on the old ones, which few frames would underestimate
+_SMOOTHING_FRAMES = 6  # the old variance's weight, since few frames underestimate a variance
 
 
 def single_gaussians(statistics: Statistics) -> Gaussians:
@@ -35,7 +35,7 @@ def reestimate(gaussians: Gaussians, statistics: Statistics) -> Gaussians:
 
 
 def split(gaussians: Gaussians, pdf_frames: np.ndarray, total: int) -> Gaussians:
-    """Grow toward `total` Gaussians by halving the heaviest, more of them for frequent pdfs."""
+    """Grow toward `total` Gaussians by splitting the heaviest, more of them for frequent pdfs."""
     need = pdf_frames**0.33
     wanted = np.minimum(np.round(total * need / need.sum()), pdf_frames // _FRAMES_TO_SPLIT)
     owners = gaussians.owners

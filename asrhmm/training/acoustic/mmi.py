@@ -1,7 +1,7 @@
 """Boosted maximum mutual information training (Povey and others, 2008), without lattices.
 
-The rivals of the transcript are all paths through a bigram over pdfs. So weak a language model
-leaves many rivals standing, which is what makes the gain carry over to new speech.
+The numerator is the transcript's HMM, and the denominator is all paths through a bigram over pdfs.
+A language model this weak leaves many competing paths, so the gain generalises to new speech.
 """
 
 from collections.abc import Sequence
@@ -19,25 +19,25 @@ from asrhmm.training.acoustic.mixtures import VARIANCE_FLOOR
 
 ACOUSTIC_SCALE = 0.09
 BOOST = 0.05  # the margin asked for at each frame
-_CAUTION = 2.0  # the constant E of extended Baum-Welch: larger takes smaller steps
+_E = 2.0  # the constant of extended Baum-Welch: larger takes smaller steps
 _SMOOTHING_FRAMES = 30.0  # toward the previous model
 
 
-class Contest(NamedTuple):
-    """Statistics of where the transcript outweighs its rivals, and of where they outweigh it."""
+class MmiStatistics(NamedTuple):
+    """Numerator and denominator statistics, less the occupancy that they share in each frame."""
 
-    gains: Statistics
-    losses: Statistics
-    margin: float = 0.0  # summed log ratio of the transcript's likelihood to everything's
+    numerator: Statistics
+    denominator: Statistics
+    objective: float = 0.0  # the summed log ratio of numerator to denominator
     frames: int = 0
 
 
-class Rivals(NamedTuple):
+class Denominator(NamedTuple):
     hmm: SparseHmm
-    weights: np.ndarray  # (pdfs, pdfs): of each transition, for the transcript to pay as well
+    weights: np.ndarray  # (pdfs, pdfs): ln P of each transition, for the numerator too
 
     @classmethod
-    def of(cls, bigrams: scipy.sparse.sparray, topology: Topology) -> "Rivals":
+    def of(cls, bigrams: scipy.sparse.sparray, topology: Topology) -> "Denominator":
         """`bigrams[p, q]` counts how often pdf q followed pdf p in the alignments."""
         counts = bigrams.toarray()
         np.fill_diagonal(counts, 0)
@@ -52,36 +52,38 @@ class Rivals(NamedTuple):
         )
 
 
-def hold_contest(
+def accumulate(
     gaussians: Gaussians,
-    rivals: Rivals,
+    denominator: Denominator,
     transcript: TranscriptHmm,
     frames: np.ndarray,
-    contest: Contest,
-) -> Contest:
+    totals: MmiStatistics,
+) -> MmiStatistics:
     """Add one utterance to the statistics."""
     scores = gaussians.score(frames)
     scores *= ACOUSTIC_SCALE
     own_hmm, state_pdfs = transcript.hmm, transcript.pdfs[transcript.hmm.columns]
     transitions = state_pdfs.repeat(np.diff(own_hmm.offsets)), state_pdfs[own_hmm.targets]
-    own_hmm = own_hmm._replace(weights=rivals.weights[transitions])
+    own_hmm = own_hmm._replace(weights=denominator.weights[transitions])
     own_likelihood, own = occupancies(own_hmm, scores[:, transcript.pdfs])
     if own_likelihood == -np.inf:
-        return contest
+        return totals
     scores[:, transcript.pdfs] -= BOOST * own
-    all_likelihood, excess = occupancies(rivals.hmm, scores, floor=2e-5)
+    all_likelihood, excess = occupancies(denominator.hmm, scores, floor=2e-5)
     excess[:, transcript.pdfs] -= own
     times, pdfs = np.divmod(np.flatnonzero(np.abs(excess) > 0.004), excess.shape[1])
     shares = excess[times, pdfs]
-    for statistics, side in ((contest.gains, shares < 0), (contest.losses, shares > 0)):
+    for statistics, side in ((totals.numerator, shares < 0), (totals.denominator, shares > 0)):
         gaussians.accumulate(statistics, frames, times[side], pdfs[side], np.abs(shares[side]))
-    margin = contest.margin + own_likelihood - all_likelihood
-    return contest._replace(margin=margin, frames=contest.frames + len(frames))
+    objective = totals.objective + own_likelihood - all_likelihood
+    return totals._replace(objective=objective, frames=totals.frames + len(frames))
 
 
-def extended_baum_welch(gaussians: Gaussians, contest: Contest) -> Gaussians:
+def extended_baum_welch(gaussians: Gaussians, totals: MmiStatistics) -> Gaussians:
     means, variances = gaussians.means, gaussians.variances
-    counts, sums, squares = (g - l for g, l in zip(contest.gains, contest.losses, strict=True))  # noqa: E741
+    counts, sums, squares = (
+        a - b for a, b in zip(totals.numerator, totals.denominator, strict=True)
+    )
     counts = counts[:, None]
     squares = squares - 2 * sums * means + counts * means**2  # about the old means
     sums = sums - counts * means
@@ -89,12 +91,12 @@ def extended_baum_welch(gaussians: Gaussians, contest: Contest) -> Gaussians:
     # The old Gaussian is mixed in at twice the weight that just keeps every variance positive.
     b, c = squares + counts * variances, squares * counts - sums**2
     least = (np.sqrt(np.maximum(b**2 - 4 * variances * c, 0)) - b) / (2 * variances)
-    anchor = np.maximum(2 * least.max(axis=1), _CAUTION * contest.losses.counts)
+    anchor = np.maximum(2 * least.max(axis=1), _E * totals.denominator.counts)
     anchor = anchor[:, None] + _SMOOTHING_FRAMES
     shift = sums / (counts + anchor)
     spread = (squares + anchor * variances) / (counts + anchor) - shift**2
     floor = VARIANCE_FLOOR * variances.mean(axis=0)
-    odds = (contest.gains.counts + anchor[:, 0]) / (contest.losses.counts + anchor[:, 0])
+    odds = (totals.numerator.counts + anchor[:, 0]) / (totals.denominator.counts + anchor[:, 0])
     return replace(
         gaussians,
         means=means + shift,

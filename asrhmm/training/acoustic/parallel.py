@@ -36,6 +36,6 @@ def _in_order(executor: Executor, ahead: int, work: Iterable[Callable[[], Any]])
 
 
 def _on_one_thread(job: Callable[[], Any]) -> Any:
-    """BLAS rounds differently with more threads, and the model must not depend on who made it."""
+    """BLAS rounds differently with more threads, and the model must not depend on the machine."""
     with threadpool_limits(1):
         return job()

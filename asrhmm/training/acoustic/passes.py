@@ -75,7 +75,7 @@ def count_contexts(shard: Shard, model: Classic) -> ContextStatistics:
 
 
 def scatter(shard: Shard, model: Classic) -> lda.Scatter:
-    """Most of the silence is left out, or LDA would spend its directions on kinds of it."""
+    """LDA's statistics. Most silence is left out, or LDA would learn to tell silences apart."""
     spliced, contexts = shard.frames(), shard.alignment()
     kept = (contexts[:, CENTRE] != SILENCE) | (np.arange(len(contexts)) % 10 == 0)
     classes = model.topology.pdfs(contexts[kept])
@@ -83,7 +83,7 @@ def scatter(shard: Shard, model: Classic) -> lda.Scatter:
 
 
 def residuals(shard: Shard, model: Classic) -> RowStatistics:
-    """How speech frames lie about their Gaussians, which MLLT tries to make diagonal."""
+    """Covariances of speech frames around their Gaussians' means, which MLLT diagonalises."""
     frames, contexts = shard.frames(model.transform.matrix), shard.alignment()
     kept = np.flatnonzero(contexts[:, CENTRE] != SILENCE)[::3]
     chosen = model.gaussians.likeliest(frames[kept], model.topology.pdfs(contexts[kept]))
@@ -91,11 +91,15 @@ def residuals(shard: Shard, model: Classic) -> RowStatistics:
     return row_statistics(offsets, np.zeros_like(offsets), model.gaussians.variances[chosen])
 
 
-def contest(shard: Shard, model: Classic, bigrams: scipy.sparse.csr_array) -> mmi.Contest:
-    rivals = mmi.Rivals.of(bigrams, model.topology)
-    result = mmi.Contest(model.gaussians.empty_statistics(), model.gaussians.empty_statistics())
+def mmi_statistics(
+    shard: Shard, model: Classic, bigrams: scipy.sparse.csr_array
+) -> mmi.MmiStatistics:
+    denominator = mmi.Denominator.of(bigrams, model.topology)
+    result = mmi.MmiStatistics(
+        model.gaussians.empty_statistics(), model.gaussians.empty_statistics()
+    )
     for spliced, syllables in shard.utterances():
         transcript = TranscriptHmm.build(model.topology, syllables)
         frames = spliced @ model.transform.matrix.T
-        result = mmi.hold_contest(model.gaussians, rivals, transcript, frames, result)
+        result = mmi.accumulate(model.gaussians, denominator, transcript, frames, result)
     return result

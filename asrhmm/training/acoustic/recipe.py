@@ -87,7 +87,7 @@ class GmmTrainer:
     def _triphones(
         self, shards: Sequence[Shard], states: int, size: int, model: Classic
     ) -> Classic:
-        """Align, tie states anew, find the projection that parts them, and grow their mixtures."""
+        """Align, tie states anew, estimate LDA on the tied states, and grow their mixtures."""
         self._sum(passes.align, shards, model)
         model = self._tie_states(shards[:_TREE_SHARDS], states, model)
         for step, total in enumerate(np.geomspace(2 * states, size, 6).astype(int)):
@@ -146,9 +146,9 @@ class GmmTrainer:
 
     def _discriminate(self, shards: Sequence[Shard], model: Classic) -> Classic:
         bigrams = self._sum(passes.count_bigrams, self.shards[:_TREE_SHARDS], model)
-        contest = self._sum(partial(passes.contest, bigrams=bigrams), shards, model)
-        self.report("MMI margin", contest.margin / contest.frames)
-        return replace(model, gaussians=mmi.extended_baum_welch(model.gaussians, contest))
+        totals = self._sum(partial(passes.mmi_statistics, bigrams=bigrams), shards, model)
+        self.report("MMI objective", totals.objective / totals.frames)
+        return replace(model, gaussians=mmi.extended_baum_welch(model.gaussians, totals))
 
     def _average(self, updates: int, model: Classic) -> Classic:
         start, *steps = (earlier.gaussians for earlier in self.results[-updates - 1 :])

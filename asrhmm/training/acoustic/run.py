@@ -39,7 +39,7 @@ def train_classic(
     scheduler: str | None = None,
     say: Callable[[str], None] = lambda _: None,
 ) -> None:
-    """Write a model directory, taking up whatever work for this corpus `output/work` holds."""
+    """Write a model directory, resuming from this corpus's checkpoints in `output/work`."""
     utterances = random.Random(0).sample(utterances, len(utterances))
     dev = random.Random(0).sample(dev, min(len(dev), _DEV_CLIPS))
     work = output.resolve() / "work" / _fingerprint(utterances)
@@ -120,7 +120,7 @@ def _write_shards(
 
 
 def _fingerprint(values: Iterable[object]) -> str:
-    """Names the work of one corpus or recipe, so that another never takes it up."""
+    """A hash of a corpus or recipe, so that a run never resumes from another's checkpoints."""
     digest = hashlib.sha256()
     for value in values:
         digest.update(ascii(value).encode())

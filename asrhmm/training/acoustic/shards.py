@@ -1,7 +1,7 @@
 """A corpus as shards of features on disk, so that memory does not grow with the corpus.
 
-Each clip is kept as it is and as two other speakers might have said it. Most corpora lean to one
-kind of voice, so one of those is always of the other kind.
+Each clip is stored as it is and in two copies with perturbed speed and vocal-tract length. Most
+corpora have mainly low or mainly high voices, so one copy is always shifted to the other kind.
 """
 
 import re

@@ -1,6 +1,6 @@
 """Tying context-dependent states by a phonetic decision tree (Young, Odell and Woodland, 1994).
 
-The tones of a final share a root, so a rare tone borrows from the others until data parts them.
+The tones of a final share a root, so a rare tone is tied to the others unless data splits it.
 """
 
 import heapq

@@ -28,9 +28,16 @@ _WORD_SPACES = re.compile(r"(?<![ -~])\s+|\s+(?![ -~])")
 
 
 def read_corpus(path: str | os.PathLike[str], split: str = "train") -> Corpus:
-    """A table, or a corpus's folder or one up to two levels above it.
+    """List a speech corpus's utterances. It raises InputError if none is usable.
 
-    `split` chooses within the corpora that come divided. An InputError means nothing is usable.
+    Args:
+        path: A TSV or CSV table, a corpus's folder, or a folder up to two levels above that.
+        split: Which part, of a corpus that comes divided.
+
+    >>> from asrhmm.training.corpora import read_corpus
+    >>> corpus = read_corpus("audio_samples/transcripts.tsv")
+    >>> corpus.layout, corpus.skipped
+    ('table', [])
     """
     path = Path(path).absolute()
     layout, entries = _open(path, split) if path.is_dir() else ("table", table.read(path))

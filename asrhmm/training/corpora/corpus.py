@@ -24,6 +24,8 @@ def _read_recording(path: Path, channel: int | None) -> tuple[np.ndarray, str | 
 
 @dataclass(frozen=True, slots=True)
 class Utterance:
+    """A recording, or a segment of one, with its transcript."""
+
     path: Path
     text: str
     speaker: str = ""  # empty if unknown
@@ -62,6 +64,8 @@ class Skipped:
 
 @dataclass(frozen=True)
 class Corpus:
+    """The utterances that can be used, and the entries that cannot."""
+
     layout: str
     utterances: list[Utterance]
     skipped: list[Skipped]
