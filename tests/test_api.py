@@ -11,8 +11,6 @@ from pathlib import Path
 
 import pytest
 
-pytest.importorskip("pynini")
-
 ROOT = Path(__file__).parent.parent
 
 
@@ -44,6 +42,7 @@ def test_docstrings_name_every_parameter_and_functions_have_examples(tool):
 
 def test_the_examples_hold(tool, tmp_path):
     """In a process of their own, since some add words to the shared analyzer."""
+    pytest.importorskip("pynini")
     (tmp_path / "audio_samples").symlink_to(ROOT / "audio_samples")
     examples = re.findall(r"(?sm)^```pycon\n(.*?)^```", tool["PAGE"].read_text("utf-8"))
     assert len(examples) > 20

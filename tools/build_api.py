@@ -24,6 +24,7 @@ repository's root, after:
 
 ```pycon
 >>> import asrhmm
+>>> from asrhmm import *
 ```"""
 # What the manual shows, or a public function returns, besides `asrhmm.__all__`.
 OTHER_NAMES = (
@@ -119,7 +120,7 @@ def _declaration(name: str, value: Any, is_property: bool) -> list[str]:
     lines = textwrap.dedent(inspect.getsource(value)).splitlines()
     node, name = ast.parse("\n".join(lines)).body[0], name.rpartition(".")[2]
     if isinstance(node, ast.FunctionDef):
-        returned = ast.unparse(node.returns)
+        returned = ast.unparse(node.returns).replace("'", "")
         return [f"{name}: {returned}" if is_property else _call(name, node, f" -> {returned}")]
     for item in node.body:
         if isinstance(item, ast.FunctionDef) and item.name == "__init__":
@@ -127,7 +128,7 @@ def _declaration(name: str, value: Any, is_property: bool) -> list[str]:
     return [
         lines[item.lineno - 1].strip()
         if item.lineno == item.end_lineno and "option(" not in lines[item.lineno - 1]
-        else f"{item.target.id}: {ast.unparse(item.annotation).strip(chr(39))}"
+        else f"{item.target.id}: " + ast.unparse(item.annotation).strip("'")
         for item in node.body
         if isinstance(item, ast.AnnAssign) and item.target.id[0] != "_"
     ]
@@ -135,6 +136,7 @@ def _declaration(name: str, value: Any, is_property: bool) -> list[str]:
 
 def _call(name: str, function: ast.FunctionDef, ending: str = "") -> str:
     parameters = re.sub(r"^(self|cls)(, |$)", "", ast.unparse(function.args))
+    parameters = parameters.replace("=", " = ")
     # A line may break only before a parameter.
     unbroken = re.sub(r"(?<!,) | (?![\w*]+[:,])", "\0", f"{name}({parameters}){ending}")
     wrapped = textwrap.fill(unbroken, 100, subsequent_indent="    ", break_long_words=False)

@@ -224,7 +224,7 @@ def _write_labels(
     active, tokens = work.active[progress.side], work.tokens[progress.side]
     slots, queue, offsets = work.slots, work.queue, graph.label_offsets
     history_beam, first_link = np.float32(pruning.history_beam), progress.links
-    waiting, hopeful = 0, limit - pruning.label_margin
+    waiting, hopeful, capped = 0, limit - pruning.label_margin, limit - np.float32(_SLACK)
     least = np.float32(np.inf)
     for slot in range(progress.states):
         state, least = active[slot].state, min(least, active[slot].best)
@@ -249,10 +249,11 @@ def _write_labels(
             for index in range(start, end):
                 step = cache.steps[index]
                 cost = so_far + step.cost
-                if so_far == least and index == start and len(rescorer.bonuses):
-                    # If the best token could not afford any label, it might outlive all others
-                    # and wait here for good, with the rest of the utterance unheard.
-                    cost = min(cost, max(limit - np.float32(_SLACK), so_far))
+                # If the best token could not afford any label, it might outlive all others and
+                # wait here for good. So it pays at most `capped`, backing off afterwards included.
+                is_best = so_far == least and index == start
+                if (is_best or (so_far == capped and not step.label)) and len(rescorer.bonuses):
+                    cost = min(cost, max(capped, so_far))
                 if cost >= limit or progress.links == len(links):
                     break
                 if slots[step.target] == NONE:

@@ -49,9 +49,23 @@ class DictationGraph:
 
     @cached_property
     def free_speech(self) -> Graph:
-        """With the mild `free_costs` in place of G's: what a grammar's phrase is judged against."""
-        label_costs = self.less_g.label_costs + self.free_costs[self.hclg.labels]
-        return self.hclg._replace(label_costs=label_costs)
+        """With the mild `free_costs` in place of G's: what a grammar's phrase is judged against.
+
+        Histories then make no difference, so each arc goes straight on through any back-off arcs.
+        """
+        graph = self.less_g
+        costs, targets = (
+            graph.label_costs + self.free_costs[graph.labels],
+            graph.label_targets.copy(),
+        )
+        backoffs = np.flatnonzero(graph.labels == 0)
+        backoff_of = np.full(len(graph.final_costs), -1)
+        backoff_of[np.searchsorted(graph.label_offsets, backoffs, "right") - 1] = backoffs
+        while len(arcs := np.flatnonzero(backoff_of[targets] >= 0)):
+            onward = backoff_of[targets[arcs]]
+            costs[arcs] += graph.label_costs[onward]
+            targets[arcs] = graph.label_targets[onward]
+        return graph._replace(label_costs=costs, label_targets=targets)
 
     @classmethod
     def load(cls, folder: Path, sources: list[int], inputs: GraphInputs) -> Self:

@@ -12,7 +12,7 @@ class GraphInputs:
     acoustic_scale: float  # on acoustic costs, and so on the HMMs' transitions in H
     tone_variants: ToneVariants  # further pronunciations in L
     order: int = 1  # of the longest n-grams in G
-    ngrams: int = 8000  # about how many G keeps, besides every unigram
+    ngrams: int = 4000  # about how many G keeps, besides every unigram
     # The share of G's cost for a character that is charged before the character has been heard.
     # The full model usually charges far less than G, so the whole cost would prune good paths.
     lookahead_share: float = 0.35

@@ -8,8 +8,6 @@ from pathlib import Path
 from asrhmm.errors import InputError
 from asrhmm.grammar.grammar import GrammarSource, read_grammar
 from asrhmm.grammar.slots import FIRST_MARKER, WORD_END
-from asrhmm.graph.context import PHONE_NAMES
-from asrhmm.graph.openfst import pynini
 from asrhmm.phonetics.phones import PHONES
 from asrhmm.phonetics.syllabary import spelling_of
 from asrhmm.recognize.grammar_graphs import grammar_stages
@@ -41,6 +39,9 @@ def draw_wfst(
     >>> 'label = "#heard:你/1"' in asrhmm.draw_wfst(["你好"], "LG")
     True
     """
+    from asrhmm.graph.context import PHONE_NAMES
+    from asrhmm.graph.openfst import pynini
+
     if stage not in _SIDES:
         raise InputError(f"the stage must be one of {', '.join(_SIDES)}, not {stage!r}")
     loaded, parsed = Model.load(model), read_grammar(grammar)

@@ -32,6 +32,8 @@ CLASSIC = Tuning.of(
     mark_bonus=0.0,
     word_list_weight=1.4,
     tone_variants=ToneVariants(sandhi=0.2, neutral=0.02),
+    order=2,
+    ngrams=2000,  # each takes three times the room here, since phones depend on their neighbours
     pruning=Pruning(beam=11.5, max_tokens=2800, history_beam=7.5, max_histories=28, label_margin=3),
     lead=-0.01,
     tail=0.08,
@@ -50,6 +52,7 @@ CAUSAL = Tuning.of(
     mark_bonus=1.0,
     word_list_weight=1.4,
     tone_variants=ToneVariants(),
+    order=2,
     pruning=Pruning(beam=12, max_tokens=2000, history_beam=8, max_histories=48, label_margin=1.5),
     lead=0.09,
     tail=0.1,
@@ -57,7 +60,7 @@ CAUSAL = Tuning.of(
     calibration=(0.72, -0.3),
     grammar_tolerance=13.0,
 )
-FROZEN = CAUSAL.changed(order=2, acoustic_scale=0.9, least_clarity=8.5, least_mean_clarity=10.5)
+FROZEN = CAUSAL.changed(acoustic_scale=0.9, least_clarity=8.5, least_mean_clarity=10.5)
 HYBRID = FROZEN.changed(causal_grammars=True)
 LARGE = FROZEN.changed(
     bands=128,

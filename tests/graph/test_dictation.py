@@ -71,7 +71,7 @@ def test_g_costs_a_sentence_as_the_pruned_model_does(hybrid):
 
 
 def test_the_order_of_g_changes_no_path_and_no_cost(own, ideal_costs):
-    model, ranked = own[0].model, []
+    model, ranked, free_costs = own[0].model, [], []
     text, topology = model.text, model.acoustic.topology
     unigrams = DictationCompiler(text, topology, replace(model.tuning.graph, order=1)).graph()
     assert len(model.graph.hclg.final_costs) > 2 * len(unigrams.hclg.final_costs)
@@ -84,6 +84,12 @@ def test_the_order_of_g_changes_no_path_and_no_cost(own, ideal_costs):
         for extra, path in islice(lattice.paths(), 500):
             paths.setdefault(tuple(path["label"].tolist()), lattice.costs[0] + extra)
         ranked.append(dict(islice(paths.items(), 4)))
+        free = Search(
+            graph.free_speech, model.no_rescoring, Pruning(25, 10**5, 0, 1), topology.onsets
+        )
+        free.advance(ideal_costs(PINYIN, 100))
+        free_costs.append(free.lattice().costs[0])
+    assert free_costs[1] == pytest.approx(free_costs[0], abs=0.03)
     assert len(ranked[0]) == 4
     assert ranked[1] == pytest.approx(ranked[0], abs=0.03)
 

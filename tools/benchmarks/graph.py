@@ -21,7 +21,7 @@ from asrhmm.recognize.scoring import Scorer
 from benchmarks.page import Row
 from benchmarks.speech import MODELS, Clip, clips, recognizer, seconds
 
-STRIDES = {"dev-wild": 1, "dev": 3}
+STRIDES = {"dev-wild": 1, "dev": 2}
 WEIGHTS = (0.5, 0.75, 1, 1.33, 2)
 
 

@@ -28,7 +28,7 @@ from benchmarks.speech import MODELS, SETS, WILD, Clip, clips, recognizer, secon
 TURBO = "large-v3-turbo"
 TURBO_STRIDE = 3  # through the read sets, since it takes ten seconds a clip
 CONVERTED = Path(__file__).parents[2] / "build" / "whisper"
-KALDI_GRAPHS = (("hybrid", 1), ("hybrid", 2), ("hybrid", 3), ("classic", 1), ("classic", 2))
+KALDI_GRAPHS = (("hybrid", 1), ("hybrid", 2), ("hybrid", 3), ("classic", 2))
 KALDI_BEAMS = {"large": 20, "hybrid": 20, "classic": 12}
 Transcriber = Callable[[Clip], str]
 
