@@ -38,6 +38,10 @@ OTHER_NAMES = (
     "asrhmm.text.numerals.write_numerals",
     "asrhmm.jieba",
     *(f"asrhmm.hmm.{name}" for name in asrhmm.hmm.__all__),
+    *(
+        f"asrhmm.inside.describe_{name}"
+        for name in ("hmm", "text_hmm", "phone_hmm", "trellis", "sentence_trellis")
+    ),
     "asrhmm.training.corpora.read_corpus",
     "asrhmm.training.corpora.Corpus",
     "asrhmm.training.corpora.Utterance",
@@ -51,7 +55,7 @@ SECTIONS = {
     "Alignment and speakers": ("alignment", "speakers"),
     "Audio and formats": ("audio", "formats"),
     "Text": ("text", "jieba"),
-    "Hidden Markov models": ("hmm",),
+    "Hidden Markov models": ("hmm", "inside"),
     "Corpora": ("training",),
     "Errors": ("errors",),
 }

@@ -27,10 +27,17 @@ def render(
     path: str = "",
     tiers: Mapping[str, Sequence[Word]] | None = None,
 ) -> str:
-    """The whole of an output file, for a transcript or for one of each channel.
+    """The whole of an output file.
 
-    `path` names the input in jsonl. `tiers` are further labels, such as characters and phones,
-    which jsonl and TextGrid can hold.
+    Args:
+        transcript: A transcript, or one for each channel.
+        format: "text", "jsonl", "srt", "vtt" or "textgrid".
+        path: Names the input in jsonl.
+        tiers: Further labels, such as characters and phones, which jsonl and TextGrid can hold.
+
+    >>> from asrhmm.formats import render
+    >>> render(asrhmm.Recognizer().transcribe("audio_samples/movie.wav"), "text").strip()
+    '我喜欢看电影。'
     """
     channels = [transcript] if isinstance(transcript, Transcript) else transcript
     match Format(format):

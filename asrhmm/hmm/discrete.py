@@ -66,7 +66,7 @@ class HMM:
             return np.log(self.start), np.log(self.transitions), np.log(self.emissions.T.copy())
 
     def trellis(self, sequence: ArrayLike) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """The arguments for the functions of `asrhmm.hmm.trellis`."""
+        """The arguments with which the functions of `asrhmm.hmm.trellis` work on `sequence`."""
         start, transitions, emissions = self._logs
         symbols = np.asarray(sequence)
         if symbols.ndim != 1 or not len(symbols) or symbols.dtype.kind not in "iu":
@@ -77,17 +77,17 @@ class HMM:
         return start, transitions, emissions[symbols]
 
     def log_likelihood(self, sequence: ArrayLike) -> float:
-        """ln P(sequence), by the forward algorithm."""
+        """ln P(`sequence`), by the forward algorithm."""
         return trellis.forward(*self.trellis(sequence))[0]
 
     def posteriors(self, sequence: ArrayLike) -> np.ndarray:
-        """(T, N): P(state at each step | sequence), by forward-backward."""
+        """(T, N): P(state at each step | `sequence`), by forward-backward."""
         total, posteriors, _ = trellis.forward_backward(*self.trellis(sequence))
         _require_possible(total)
         return posteriors
 
     def viterbi(self, sequence: ArrayLike) -> tuple[float, np.ndarray]:
-        """ln P(sequence, path) for the likeliest path, and that path's states."""
+        """ln P(`sequence`, path) for the likeliest path, and that path's states."""
         score, path = trellis.viterbi(*self.trellis(sequence))
         _require_possible(score)
         return score, path
@@ -106,7 +106,7 @@ class HMM:
         return Counts(start, moves, emitted.T, log_likelihood)
 
     def maximise(self, counts: Counts) -> "HMM":
-        """Baum-Welch's maximisation step. A state that was never visited keeps its parameters."""
+        """Baum-Welch's maximisation step. A state that has no `counts` keeps its parameters."""
 
         def normalise(new: np.ndarray, old: np.ndarray) -> np.ndarray:
             totals = new.sum(axis=-1, keepdims=True)
@@ -121,7 +121,7 @@ class HMM:
     def baum_welch(
         self, sequences: Iterable[ArrayLike], *, iterations: int, prior: Counts | None = None
     ) -> Iterator[tuple[float, "HMM"]]:
-        """Yield, per iteration, the objective before it and the model after it.
+        """Train on `sequences`. Each of `iterations` yields the objective before, and the model.
 
         `prior` holds counts from labelled data or for smoothing, which join the expected ones. The
         objective is the log likelihood of the sequences and of those counts, and never falls.

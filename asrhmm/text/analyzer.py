@@ -51,6 +51,13 @@ class TextAnalyzer:
 
     `tag` and `entities` choose words and tags together, so now and then their words are not those
     of `segment`.
+
+    Args:
+        model: A bundled model's name, or a model directory.
+        words: A user dictionary: a file, or its lines.
+
+    >>> asrhmm.TextAnalyzer(words=["喜欢北京"]).segment("我们喜欢北京")
+    ['我们', '喜欢北京']
     """
 
     def __init__(self, model: str | os.PathLike[str] = "hybrid", words: Words = ()) -> None:
@@ -64,7 +71,16 @@ class TextAnalyzer:
         self.load_words(words)
 
     def load_words(self, words: Words, encoding: str | None = None) -> None:
-        """Add the entries of a word list: a file, or its lines."""
+        """Add the entries of a user dictionary.
+
+        Args:
+            words: A file, or its lines: a word, and perhaps its frequency, tag and pinyin.
+            encoding: Of a file that is not UTF-8, UTF-16 or GBK.
+
+        >>> asrhmm.load_words(["云上书店 nz"])
+        >>> asrhmm.tag("去云上书店")
+        [('去', 'v'), ('云上书店', 'nz')]
+        """
         self._user_dictionary.update(read_user_words(words, encoding))
 
     def add_word(
@@ -74,7 +90,18 @@ class TextAnalyzer:
         tag: str | None = None,
         pronunciation: str = "",
     ) -> None:
-        """Make `word` a word wherever it occurs. `frequency` only settles overlaps."""
+        """Make `word` a word wherever it occurs.
+
+        Args:
+            word: The word.
+            frequency: It only settles overlaps between added words. 0 removes the word.
+            tag: Its part of speech.
+            pronunciation: Its pinyin, a syllable for each character.
+
+        >>> asrhmm.add_word("蓝色小屋")
+        >>> asrhmm.segment("在蓝色小屋")
+        ['在', '蓝色小屋']
+        """
         if frequency is not None and frequency < 0:
             raise InputError(f"{word!r}: a frequency must be 0 or more, not {frequency}")
         self._user_dictionary.update(
@@ -82,17 +109,33 @@ class TextAnalyzer:
         )
 
     def remove_word(self, word: str) -> None:
-        """Never give `word` as one word, whether it came from you or from the model."""
+        """Never give `word` as one word, whether it came from you or from the model.
+
+        >>> asrhmm.remove_word("天气")
+        >>> "天气" in asrhmm.segment("今天天气很好")
+        False
+        """
         self.add_word(word, 0)
 
     def segment(self, text: str, *, search: bool = False) -> list[str]:
-        """The words of `text`, which join up to it. `search` adds the shorter words inside them."""
+        """Cut a text into words, which join up to it.
+
+        Args:
+            text: Any text.
+            search: Put before each word the shorter words inside it, for a search index.
+
+        >>> asrhmm.segment("我们喜欢北京")
+        ['我们', '喜欢', '北京']
+        """
         if search:
             return [token.text for token in self.tokenize(text, search=True)]
         return self._tokenizer.words(text)
 
     def spaced(self, text: str, *, tags: bool = False, method: str = Method.CRF) -> Iterator[str]:
-        """Parts of `text` with one space between words and none around lines; `tags` adds /tag."""
+        """Parts of `text` with one space between words and none around lines.
+
+        `tags` adds /tag to each word, by `method` as for `tag`.
+        """
         is_mid_line = False
         for piece in self._tokenizer.pieces(text):
             if tags:
@@ -104,7 +147,11 @@ class TextAnalyzer:
             yield part
 
     def tokenize(self, text: str, *, search: bool = False) -> list[Token]:
-        """As `segment`, with offsets."""
+        """The words of `text` with their offsets. `search` is as for `segment`.
+
+        >>> asrhmm.tokenize("喜欢北京")
+        [Token(text='喜欢', start=0, end=2), Token(text='北京', start=2, end=4)]
+        """
         if search:
             return list(self._tokenizer.search_tokens(text, self._lexicon))
         words = self.segment(text)
@@ -112,12 +159,20 @@ class TextAnalyzer:
         return list(map(Token, words, offsets, offsets[1:]))
 
     def segmentations(self, text: str, count: int = 5) -> list[Segmentation]:
-        """The `count` likeliest ways to cut a sentence, best first, with their probabilities."""
+        """The likeliest ways to cut a sentence, best first, with their probabilities.
+
+        Args:
+            text: A sentence.
+            count: How many, at most.
+
+        >>> asrhmm.segmentations("喜欢北京", 2)[0].words
+        ['喜欢', '北京']
+        """
         cuts = self.iter_segmentations(text, count)
         return [Segmentation(list(words), probability) for words, probability in cuts]
 
     def iter_segmentations(self, text: str, count: int) -> list[tuple[Iterator[str], float]]:
-        """As `segmentations`, but the words are made as they are read, for very long text."""
+        """As `segmentations` of `text` and `count`, but each cut makes its words lazily."""
         return ranked_segmentations(self._tokenizer, text, count)
 
     def pieces(self, text: str) -> Iterator[str]:
@@ -130,7 +185,11 @@ class TextAnalyzer:
         return self._tokenizer.segmenter.bmes_tags.names
 
     def posteriors(self, text: str) -> np.ndarray:
-        """(len(text), len(bmes_tags)): P(each character's tag in its word | text)."""
+        """The probability of each BMES tag at each character of `text`, by forward-backward.
+
+        >>> asrhmm.posteriors("我喜欢").round().astype(int).tolist()  # columns B, M, E and S
+        [[0, 0, 0, 1], [1, 0, 0, 0], [0, 0, 1, 0]]
+        """
         return self._tokenizer.posteriors(text)
 
     @property
@@ -139,7 +198,7 @@ class TextAnalyzer:
         return self._tagger.labels[1:] if self._has_tagger else ()
 
     def were_trained(self, words: Sequence[str]) -> list[bool]:
-        """Whether each is a word of the model's training corpus, digits and widths aside."""
+        """Whether each of `words` is in the model's training corpus, digits and widths aside."""
         return (self._describe(words)[:-1, TRAITS + USE] >= USED_AS_WORD).tolist()
 
     def are_listed(self, words: Sequence[str]) -> list[bool]:
@@ -206,7 +265,15 @@ class TextAnalyzer:
         return types
 
     def pinyin(self, text: str, tones: Tones = "marks") -> list[str]:
-        """A syllable for each Chinese character. Words without one are given as they are."""
+        """A syllable for each Chinese character. Words without one are given as they are.
+
+        Args:
+            text: Any text.
+            tones: "marks", "numbers" or "none".
+
+        >>> asrhmm.pinyin("在银行行走", "numbers")
+        ['zai4', 'yin2', 'hang2', 'xing2', 'zou3']
+        """
         if tones not in _TONE_STYLES:
             raise InputError(f"tones must be one of {', '.join(_TONE_STYLES)}, not {tones!r}")
         style = _TONE_STYLES[tones]
@@ -233,7 +300,11 @@ class TextAnalyzer:
         return out
 
     def from_pinyin(self, pinyin: str) -> str:
-        """The likeliest characters for pinyin with tone marks, tone numbers or no tones."""
+        """The likeliest characters for `pinyin`, which has tone marks, tone numbers or no tones.
+
+        >>> asrhmm.from_pinyin("wo xihuan kan dianying")
+        '我喜欢看电影'
+        """
         return "".join(map(self._speller.spell, _SPELLING_PIECE.findall(pinyin)))
 
     def traditional(self, text: str) -> str:
@@ -248,9 +319,12 @@ class TextAnalyzer:
         return "".join(convert(words, self._tags_if_any(words)) for words in pieces)
 
     def log_likelihood(self, text: str) -> float:
-        """ln P(text), summed over all segmentations by the forward algorithm.
+        """ln P(`text`), summed over all segmentations by the forward algorithm.
 
         Each sentence, and each stretch after white space, starts afresh.
+
+        >>> asrhmm.log_likelihood("我喜欢看电影") > asrhmm.log_likelihood("影电看欢喜我")
+        True
         """
         total, segmenter = 0.0, self._tokenizer.segmenter
         if not isinstance(segmenter, TextbookSegmenter):
@@ -268,7 +342,11 @@ class TextAnalyzer:
         return total
 
     def perplexity(self, text: str) -> float:
-        """Per character, white space aside."""
+        """The text model's perplexity for each character of `text`, white space aside.
+
+        >>> asrhmm.perplexity("我喜欢看电影") < asrhmm.perplexity("影电看欢喜我")
+        True
+        """
         count = len("".join(text.split()))
         if not count:
             raise InputError("an empty text has no perplexity")

@@ -14,7 +14,7 @@ from asrhmm.acoustic.whisper.decoder import Decoder, Node
 from asrhmm.decoder.joint import prefixes
 from asrhmm.decoder.joint.lexicon import FILLER, MARKS, UnitLexicon
 from asrhmm.decoder.joint.timing import Timed, align
-from asrhmm.decoder.joint.vocabulary import Choice, Kind, Vocabulary
+from asrhmm.decoder.joint.vocabulary import Choice, Kind, TokenVocabulary
 from asrhmm.decoder.joint.weights import JointWeights
 from asrhmm.phonetics.phones import SILENCE, syllable_phones
 from asrhmm.text.model import TextModel
@@ -63,7 +63,7 @@ class JointSearch:
     def __init__(self, decoder: Decoder, text: TextModel, weights: JointWeights) -> None:
         self.decoder, self._weights, self._start_state = decoder, weights, text.start_state
         self._lexicon = UnitLexicon(text, weights.syllable_bonus)
-        self._vocabulary = Vocabulary(decoder.pieces, self._lexicon)
+        self._vocabulary = TokenVocabulary(decoder.pieces, self._lexicon)
         comma, tags = text.symbol("，", text.bmes_tags.single), len(text.bmes_tags)
         self._language = prefixes.Language(
             text.ngrams, tags, comma, float(weights.language), _USUAL_COST

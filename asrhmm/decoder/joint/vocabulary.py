@@ -52,7 +52,7 @@ def continues(piece: bytes) -> bool:
     return b"\x80" <= piece < b"\xc0"
 
 
-class Vocabulary:
+class TokenVocabulary:
     """Tokens that write anything which the lexicon cannot say are never offered."""
 
     def __init__(self, pieces: Sequence[bytes], lexicon: UnitLexicon) -> None:
