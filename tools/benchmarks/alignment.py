@@ -1,9 +1,7 @@
 """Forced alignment: words placed, passages found, errors reported, and pronunciation scores."""
 
-import json
-import os
 import random
-import tempfile
+import time
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
@@ -12,7 +10,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
-import soundfile
 
 from asrhmm import Alignment, Transcript, Word
 from asrhmm.alignment.aligner import align_script
@@ -25,9 +22,8 @@ from asrhmm.phonetics.phones import split_syllable
 from asrhmm.recognize.model import Model
 from asrhmm.recognize.results import result
 from asrhmm.textfiles import read_blocks
-from benchmarks.interfaces import command
 from benchmarks.page import Row
-from benchmarks.speech import MODELS, SETS, WILD, clips, recognizer, seconds, utterances_of
+from benchmarks.speech import MODELS, SETS, WILD, recognizer, utterances_of
 
 Heard = Sequence[tuple[str, Recording]]  # transcripts and their recordings
 KINDS = ("tone", "initial", "final")
@@ -84,22 +80,17 @@ def pass_marks(data: Path) -> Iterator[Row]:
 
 
 def long_alignment(data: Path) -> Iterator[Row]:
-    """The whole command, on clips in random order."""
-    yield "Audio", "Characters", "Words placed", "CPU seconds", "Peak memory"
+    """The time to align what has been heard: clips in random order, with their texts."""
+    yield "Audio", "Characters", "Words placed", "CPU seconds"
+    model, some = recognizer("hybrid").model, heard(data, "hybrid", SETS[1])
+    aligned(model, *some[0])
     for count in (50, 500):
-        some = random.Random(0).choices(clips(data, SETS[1]), k=count)
-        with tempfile.TemporaryDirectory() as scratch:
-            path, text = Path(scratch) / "a.wav", "\n".join(clip.text for clip in some)
-            soundfile.write(path, np.concatenate([clip.samples for clip in some]), SAMPLE_RATE)
-            path.with_suffix(".txt").write_text(text, "utf-8")
-            before = os.times()
-            _, peak = command("align", path, "--output-dir", scratch)
-            spent = sum(os.times()[2:4]) - sum(before[2:4])  # the children's
-            found = json.loads(path.with_suffix(".jsonl").read_bytes())
-        words = [word for segment in found["segments"] for word in segment["words"]]
-        placed = np.mean([w["confidence"] > 0 and w["end"] > w["start"] for w in words])
-        minutes = f"{seconds(some) / 60:.0f} min"
-        yield minutes, len(text), f"{placed:.1%}", f"{spent:.0f}", f"{peak:.0f} MB"
+        texts, recordings = zip(*random.Random(0).choices(some, k=count), strict=True)
+        text, (recording, times) = "\n".join(texts), joined(model, recordings)
+        start = time.process_time()
+        words = aligned(model, text, recording).transcript.words
+        spent, placed = time.process_time() - start, np.mean([*map(_is_placed, words)])
+        yield f"{times[-1] / 60:.0f} min", len(text), f"{placed:.1%}", f"{spent:.1f}"
 
 
 @cache
