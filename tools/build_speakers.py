@@ -7,6 +7,7 @@ The two networks are their makers', converted. PLDA is estimated on DATA's train
 """
 
 import argparse
+import shutil
 from dataclasses import asdict
 from pathlib import Path
 
@@ -35,6 +36,8 @@ def build(data: Path, weights: Path) -> None:
     plda = fit_plda(WindowStream(*networks).whole(voice).embeddings for voice in voices)
     arrays = {"detector": detector, "encoder": encoder, **asdict(plda)}
     storage.save(storage.BUNDLED / KIND, KIND, arrays)
+    (licence,) = weights.glob("silero_vad-*/licenses/LICENSE")
+    shutil.copy(licence, storage.BUNDLED / KIND / "LICENSE.silero-vad")
 
 
 if __name__ == "__main__":

@@ -9,7 +9,17 @@ _MARGIN = 0.15  # seconds added at each end, for faint sounds and the detector's
 
 
 class Turn(NamedTuple):
-    """Times are seconds. `speaker` is a known voice's name, or else "1", "2" and so on."""
+    """A stretch of one person's speech.
+
+    Args:
+        start: In seconds.
+        end: In seconds.
+        speaker: A known voice's name, or else "1", "2" and so on.
+
+    >>> (turn,) = asrhmm.diarize("audio_samples/date.wav")
+    >>> turn.speaker, round(turn.end - turn.start)
+    ('1', 3)
+    """
 
     start: float
     end: float
