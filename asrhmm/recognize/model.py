@@ -96,6 +96,8 @@ class Model:
         """What the search takes off the full model's cost for each label."""
         bonuses = np.full_like(self.graph.free_costs, self.tuning.search.insertion_bonus)
         bonuses[self.marks] = self.tuning.search.mark_bonus
+        english = self.text.english_bonuses(self.tuning.search.insertion_bonus)
+        bonuses[list(english)] = list(english.values())
         return bonuses
 
     @property

@@ -98,6 +98,18 @@ class TextModel:
         indices = enumerate(self.english.words.tolist(), len(self.alphabet))
         return {word: i * len(self.bmes_tags) + self.bmes_tags.single for i, word in indices}
 
+    def english_bonuses(self, per_syllable: float) -> dict[int, float]:
+        """For each English symbol, the bonus that puts it on a par with the characters it rivals.
+
+        Characters earn `per_syllable` each, so a word earns it for each syllable of its shortest
+        pronunciation; any longer one's count would have WHO replace every hu. The cost of its
+        likeliest pronunciation is returned too, since Viterbi follows only one of many.
+        """
+        starts = np.unique(self.english.numbers, return_index=True)[1]
+        lengths = np.minimum.reduceat(np.char.count(self.english.syllables, b" ") + 1, starts)
+        bonuses = per_syllable * lengths + np.minimum.reduceat(self.english.costs, starts)
+        return dict(zip(self._english_symbols.values(), bonuses.tolist(), strict=True))
+
     def bmes_lattice(self, characters: np.ndarray, allowed: np.ndarray) -> lattice.Lattice:
         """All ways to tag `characters`, which end with BOUNDARY.
 

@@ -61,6 +61,22 @@ def test_a_listed_word_needs_no_pinyin(hybrid, ideal_costs, pinyin, expected):
     assert listener.conclude(0, is_pause=True).text == expected
 
 
+@pytest.mark.parametrize(
+    ("pinyin", "expected"),
+    [
+        ("zhe4 li3 de5 wai1 fa4 mi4 ma3", "这里的WiFi密码"),
+        ("wo3 mai3 le5 xin1 de5 ai1 feng4", "我买了新的iPhone"),
+        ("ba3 pi1 pi1 ti4 fa1 gei3 wo3", "把PPT发给我"),
+        ("wo3 jue2 de5 hu1 ran2 hen3 leng3", "我觉得忽然很冷"),
+    ],
+)
+def test_common_words_need_no_list(hybrid, ideal_costs, pinyin, expected):
+    model = hybrid.model
+    listener = Dictation(model, model.tuning.search.pruning, compile_hotwords(model, []), 0)
+    listener.search.advance(ideal_costs(pinyin, 9))
+    assert listener.conclude(0, is_pause=True).text == expected
+
+
 @pytest.mark.skipif(not find_spec("pynini"), reason="compiles a grammar")
 @pytest.mark.parametrize("verbatim", [False, True])
 def test_a_grammar_hears_it_too(hybrid, samples, verbatim):
