@@ -27,7 +27,7 @@ TABLES = {
     "batch": ("batch",),
     "live": ("live", "long_inputs"),
     "server": ("server",),
-    "text": ("accuracy", "pinyin", "speed", "commands", "options", "learning"),
+    "text": ("accuracy", "two_passes", "pinyin", "speed", "commands", "options", "learning"),
     "numerals": ("numerals",),
     "scripts": ("traditional", "simplified"),
     "peers": ("whisper", "turbo", "turbo_read", "whisper_read", "kaldi"),

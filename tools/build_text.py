@@ -17,10 +17,9 @@ from functools import partial
 from importlib.resources import files
 from pathlib import Path
 
-from opencc import OpenCC
-
 from asrhmm import storage
 from asrhmm.text.alphabet import Alphabet
+from asrhmm.text.normalize.scripts import to_simplified
 from asrhmm.text.user_words import UserWord, read_user_words
 from asrhmm.textfiles import read_lines
 from asrhmm.training.text.colloquial import as_said
@@ -107,7 +106,7 @@ def lines_of(path: Path) -> Iterable[str]:
     if path.suffix == ".tsv":
         return transcripts(path)
     if path.name.startswith(TALKS):
-        simplify = OpenCC("tw2s").convert
+        simplify = partial(to_simplified, taiwan=True)
         # Brackets hold the transcriber's notes, which nobody said.
         return (simplify(re.sub("（[^（）]*）", "", line)) for line in read_lines(path))
     return read_lines(path)

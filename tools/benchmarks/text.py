@@ -16,8 +16,13 @@ import pypinyin
 import rjieba
 
 import asrhmm
+from asrhmm import storage
 from asrhmm.lm.methods import Smoothing
 from asrhmm.text.analyzer import TextAnalyzer
+from asrhmm.text.model import TextModel
+from asrhmm.text.normalize.spoken import split_sentences
+from asrhmm.text.segment.segmenters import NgramSegmenter
+from asrhmm.text.segment.tokenizer import Tokenizer, split_at
 from asrhmm.textfiles import read_lines
 from asrhmm.training.text.corpus import Sentence, read_corpus
 from asrhmm.training.text.options import SegmenterKind, TextOptions
@@ -64,6 +69,24 @@ def accuracy(data: Path) -> Iterator[Row]:
     yield "Tag accuracy on gold words", name, "", "", f"{scores.tag_accuracy:.1f}", "", ""
     for kind in ("all", "PER", "LOC", "ORG"):
         yield f"Entities, {kind}", name, *cells(scores.entities[kind]), "", ""
+
+
+def two_passes(data: Path) -> Iterator[Row]:
+    model = TextModel.load(storage.text_folder("hybrid"))
+    segmenter = NgramSegmenter(model)
+    tokenizer = Tokenizer(model.alphabet, segmenter)
+
+    def exact(text: str) -> list[str]:
+        return split_at(text, segmenter.exact_ends(*tokenizer.read(text)))
+
+    yield "Corpus", "F1, two passes", "F1, exact", "Sentences cut alike, %", "Times as fast"
+    for name in ("pku-test", "gsdsimp-test"):
+        corpus = tagged(data, name)
+        lines = [line.text for line in corpus]
+        alike = [exact(s) == tokenizer.words(s) for line in lines for s in split_sentences(line)]
+        fast, slow = rates([tokenizer.words, exact], lines, 2)
+        f1 = (word_f1(cut, corpus) for cut in (tokenizer.words, exact))
+        yield name, *f1, f"{100 * sum(alike) / len(alike):.1f}", f"{fast / slow:.0f}"
 
 
 def pinyin(data: Path) -> Iterator[Row]:
@@ -198,6 +221,7 @@ def trained(
 
 MODEL_COLUMNS = "MB", "F1, pku-test", "F1, gsdsimp-test", "Perplexity"
 TRIGRAM = TextOptions(order=3, segmenter=SegmenterKind.NGRAM)
+CRF = TextOptions(segmenter=SegmenterKind.CRF)
 TEXTBOOK = TextOptions(order=1, segmenter=SegmenterKind.TEXTBOOK)
 
 
@@ -215,7 +239,7 @@ def options(data: Path) -> Iterator[Row]:
     changes += [("max_ngrams", n) for n in (500_000, 200_000)]
     for name, value in changes:
         rows[f"… with `--{name.replace('_', '-')} {value}`"] = replace(TRIGRAM, **{name: value})
-    rows["The defaults: `--segmenter crf --order 4`"] = TextOptions()
+    rows["`--segmenter crf --order 4`"] = CRF
     for name, settings in rows.items():
         yield name, *trained(data, corpus, [], settings)
 
@@ -232,7 +256,7 @@ def learning(data: Path) -> Iterator[Row]:
         ("trigram", TRIGRAM, 1000, ""),
         ("trigram", TRIGRAM, 1000, "self-training"),
         ("trigram", TRIGRAM, len(corpus), "self-training"),
-        ("the defaults", TextOptions(), len(corpus), "self-training"),
+        ("CRF", CRF, len(corpus), "self-training"),
     ]
     for name, settings, count, method in runs:
         figures = trained(data, corpus[:count], lines if method else [], settings)[1:]
