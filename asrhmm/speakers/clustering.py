@@ -125,7 +125,7 @@ class Clustering:
             odds = self.log_odds(seconds, sums, seconds[speaker], sums[speaker])
             return np.where(is_left & (owners != speaker), odds, -np.inf)
 
-        odds = np.array([odds_for(speaker) for speaker in owners])
+        odds = np.array([odds_for(speaker) for speaker in range(len(owners))])
         for _ in range(len(owners) - (count or 1)):
             kept, gone = np.unravel_index(odds.argmax(), odds.shape)
             if count is None and odds[kept, gone] <= self.options.same_voice:

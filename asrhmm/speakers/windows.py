@@ -85,7 +85,8 @@ class WindowStream:
             speech = speech[: len(speech) - 1 - speech[:half:-1].clip(_POSSIBLE / 2).argmin()]
             length = len(speech) * DETECTOR_SHIFT
         last_frame = min(length // FRAME_SHIFT, (len(chunk) - FRAME_LENGTH) // FRAME_SHIFT + 1)
-        windows, spans = [], []
+        windows: list[tuple[int, int]] = []
+        spans: list[tuple[float, float]] = []
         for start, end in _stretches(speech):
             end = min(end, last_frame)
             size = min(_WINDOW, end - start)
