@@ -2,7 +2,8 @@
 
 `HMM` is the textbook model. `lattice` has the one lattice type, with best path, n-best and
 posteriors, for any model. `trellis` (dense) and `sparse` are for first-order models with the same
-transitions at every step, where writing out a lattice's arcs would cost too much.
+transitions at every step, where writing out a lattice's arcs would cost too much: docs/inside.md
+says how much.
 """
 
 from importlib import import_module

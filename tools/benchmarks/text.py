@@ -65,10 +65,6 @@ def accuracy(data: Path) -> Iterator[Row]:
         scores = score(analyzer, corpus, known)
         unknown = f"{scores.unknown_words.recall:.1f}"
         yield "Words", name, *cells(scores.words), unknown, word_f1(jieba.lcut, corpus)
-    yield "Words with their tags", name, *cells(scores.tagged_words), "", ""
-    yield "Tag accuracy on gold words", name, "", "", f"{scores.tag_accuracy:.1f}", "", ""
-    for kind in ("all", "PER", "LOC", "ORG"):
-        yield f"Entities, {kind}", name, *cells(scores.entities[kind]), "", ""
 
 
 def two_passes(data: Path) -> Iterator[Row]:
