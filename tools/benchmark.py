@@ -17,7 +17,10 @@ from benchmarks.page import publish
 from asrhmm.runtime import ONE_THREAD
 
 TABLES = {
-    "accuracy": ("error_rates", "wide_beam", "no_speech", "punctuation", "confidence"),
+    "accuracy": ("error_rates", "wide_beam", "no_speech", "confidence"),
+    "punctuation": ("punctuation",),
+    "searches": ("searches",),
+    "tags": ("tagging",),
     "steering": ("grammars", "hotwords", "spotting", "adaptation"),
     "alignment": ("alignment", "pronunciation", "pass_marks", "long_alignment"),
     "graph": ("graph_orders", "lm_weights"),

@@ -12,7 +12,7 @@ from asrhmm.text.numerals import write_numerals
 
 
 class PostProcessor:
-    """For one stream."""
+    """For one stream. The options are `Recognizer.stream`'s; a grammar turns `punctuates` off."""
 
     def __init__(
         self,
@@ -23,18 +23,17 @@ class PostProcessor:
         traditional: bool = False,
         tags: bool = False,
     ) -> None:
-        self._model, self._verbatim, self._traditional, self._tags = (
-            model,
-            verbatim,
-            traditional,
-            tags,
-        )
+        self._model, self._verbatim = model, verbatim
+        self._traditional, self._tags = traditional, tags
         self._punctuator = Punctuator(model) if punctuates and not verbatim else None
 
     def partial(self, words: tuple[Word, ...]) -> tuple[Word, ...]:
+        """`words` with numerals and in the chosen script, but with no marks or tags yet."""
         return self._in_script(self._with_numerals(_spaced(words)))
 
     def final(self, heard: Result, *, is_pause: bool, is_last: bool) -> Result:
+        """An utterance and its alternatives as written. The flags are as for `Punctuator`."""
+
         def written(words: tuple[Word, ...], punctuator: Punctuator | None) -> tuple[Word, ...]:
             if punctuator and words:
                 words = punctuator.punctuate(words, is_pause=is_pause, is_last=is_last)

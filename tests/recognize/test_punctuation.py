@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from asrhmm import Word
@@ -34,3 +36,17 @@ def test_marks(hybrid, spoken, written):
 def test_a_sentence_may_stay_open(hybrid):
     assert punctuated(hybrid.model, "但是", is_last=False) == "但是，"
     assert punctuated(hybrid.model, "我们 一起 去", is_pause=False, is_last=False) == "我们一起去"
+
+
+def test_a_long_run_gets_marks_though_the_speaker_never_pauses(hybrid):
+    spoken = "中国 人民 银行 上海 分行 外汇 管理 部门 工作 人员 业务 能力 培训 计划 实施 " * 5
+    assert max(map(len, re.split("[，。？、]", punctuated(hybrid.model, spoken)))) <= 40
+
+
+def test_a_pause_inside_an_idiom_gets_no_mark(hybrid):
+    assert "冠绝群芳" in punctuated(hybrid.model, "她 的 成绩 一直 冠绝 / 群芳")
+
+
+def test_what_follows_a_gap_decides_its_mark(hybrid):
+    assert punctuated(hybrid.model, "他 是 老师 他 的 妻子 是 医生").startswith("他是老师，")
+    assert punctuated(hybrid.model, "他 是 老师 的 儿子") == "他是老师的儿子。"

@@ -1,6 +1,5 @@
-"""Error rates, punctuation and confidence."""
+"""Error rates and confidence."""
 
-import re
 import time
 from collections.abc import Iterator
 from pathlib import Path
@@ -74,25 +73,6 @@ def no_speech(data: Path) -> Iterator[Row]:
         yield model, *(len(transcript.text) for transcript in heard)
 
 
-def punctuation(data: Path) -> Iterator[Row]:
-    yield "Model", "Precision", "Recall", "F1", "Marks"
-    for model in ALL_MODELS:
-        hits = wanted = given = 0
-        for clip, heard in zip(
-            clips(data, "test-cv"), transcripts(data, model, "test-cv"), strict=True
-        ):
-            (text, marks), (guess, guessed) = _inner_marks(clip.text), _inner_marks(heard.text)
-            places = {
-                edit.dest_start + n: min(edit.src_start + n, edit.src_end)
-                for edit in Levenshtein.opcodes(text, guess)
-                for n in range(1, edit.dest_end - edit.dest_start + 1)
-            }
-            hits += len(marks & {places[place] for place in guessed})
-            wanted, given = wanted + len(marks), given + len(guessed)
-        shares = hits / given, hits / wanted, 2 * hits / (wanted + given)
-        yield model, *(f"{100 * share:.1f}" for share in shares), wanted
-
-
 def confidence(data: Path) -> Iterator[Row]:
     bands = ((0, 0.5), (0.5, 0.8), (0.8, 0.95), (0.95, 1))
     yield "Model", "AUC", *(f"Right at {low}–{high}" for low, high in bands)
@@ -115,13 +95,6 @@ def confidence(data: Path) -> Iterator[Row]:
             f"{area:.3f}",
             *(f"{g.mean():.0%} of {len(g)}" if len(g) else "none" for g in groups),
         )
-
-
-def _inner_marks(text: str) -> tuple[str, set[int]]:
-    clauses = [
-        clause for part in re.split("[，。？、！；：,]", text) if (clause := normalise(part))
-    ]
-    return "".join(clauses), set(np.cumsum([len(clause) for clause in clauses])[:-1].tolist())
 
 
 def _judged_words(text: str, heard: Transcript) -> Iterator[tuple[float, bool]]:
