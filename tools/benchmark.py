@@ -23,7 +23,7 @@ TABLES = {
     "tags": ("tagging",),
     "steering": ("grammars", "hotwords", "spotting", "adaptation"),
     "alignment": ("alignment", "pronunciation", "pass_marks", "long_alignment"),
-    "graph": ("graph_orders", "lm_weights"),
+    "graph": ("graph_orders",),
     "speakers": ("speakers", "speaker_names", "speaker_cost", "speaker_memory", "voice_encoders"),
     "interfaces": ("interfaces", "first_run"),
     "large": ("large_costs", "large_parts"),

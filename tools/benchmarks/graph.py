@@ -1,4 +1,4 @@
-"""The order of G, and the language model's weight. Only the graph search runs more than once."""
+"""The order of G. Only the graph search runs more than once."""
 
 import time
 import zlib
@@ -22,12 +22,11 @@ from benchmarks.page import Row
 from benchmarks.speech import MODELS, Clip, clips, recognizer, seconds
 
 STRIDES = {"dev-wild": 1, "dev": 2}
-WEIGHTS = (0.5, 0.75, 1, 1.33, 2)
 
 
 def graph_orders(data: Path, names: Sequence[str] = MODELS) -> Iterator[Row]:
     yield (
-        *("Model", "Order", "States", "MB", "MB zipped", "Compiles in"),
+        *("Model", "Order", "States", "MB zipped", "Compiles in"),
         *(f"CER, {name}" for name in STRIDES),
         "Search, × real time",
     )
@@ -39,21 +38,11 @@ def graph_orders(data: Path, names: Sequence[str] = MODELS) -> Iterator[Row]:
             spent = time.process_time() - start
             variants.append(replace(model, graph=graph))
             stored = [array.tobytes() for array in (*graph.hclg, graph.g_costs, graph.free_costs)]
-            megabytes = (sum(map(len, each)) / 1e6 for each in (stored, map(zlib.compress, stored)))
+            megabytes = sum(len(zlib.compress(array)) for array in stored) / 1e6
             states = f"{len(graph.hclg.final_costs):,}"
-            sizes.append((order, states, *(f"{size:.1f}" for size in megabytes), f"{spent:.0f} s"))
+            sizes.append((order, states, f"{megabytes:.1f}", f"{spent:.0f} s"))
         for size, (counts, speed) in zip(sizes, race(data, name, variants), strict=True):
             yield name, *size, *(f"{each.cer:.1f}" for each in counts), f"{speed:.0f}"
-
-
-def lm_weights(data: Path, names: Sequence[str] = MODELS[:1]) -> Iterator[Row]:
-    yield "Model", "Weight", *(f"CER, {name}" for name in STRIDES), "Deletions", "Insertions"
-    for name in names:
-        model = recognizer(name).model
-        variants = [replace(model, tuning=model.tuning.changed(lm_weight=w)) for w in WEIGHTS]
-        for weight, (counts, _) in zip(WEIGHTS, race(data, name, variants), strict=True):
-            kinds = sum(c.deletions for c in counts), sum(c.insertions for c in counts)
-            yield name, weight, *(f"{each.cer:.1f}" for each in counts), *kinds
 
 
 def race(data: Path, name: str, variants: list[Model]) -> list[tuple[list[ErrorCounts], float]]:
