@@ -110,13 +110,22 @@ def _entry(name: str, value: Any, is_property: bool = False) -> Iterator[str]:
         paragraph = textwrap.dedent(paragraph.removeprefix("Example:\n"))
         title, _, body = paragraph.partition("\n")
         if paragraph.startswith(">>>"):
-            yield f"```pycon\n{paragraph}\n```"
+            yield f"```pycon\n{_imports(paragraph)}{paragraph}\n```"
         elif title in ("Args:", "Attributes:"):
             yield re.sub(r"(?m)^(\S.*?): ", r"- `\1`: ", textwrap.dedent(body))
         elif title in ("Returns:", "Yields:", "Raises:"):
             yield f"{title} {textwrap.dedent(body)}"
         else:
             yield paragraph
+
+
+def _imports(example: str) -> str:
+    """A docstring's example may use its module's names as they are; a reader must import them."""
+    return "".join(
+        f">>> from {module} import {name}\n"
+        for module, _, name in (full.rpartition(".") for full in OTHER_NAMES)
+        if re.search(rf"(?<![\w.]){name}\(", example) and not re.search(f"import .*{name}", example)
+    )
 
 
 def _declaration(name: str, value: Any, is_property: bool) -> list[str]:

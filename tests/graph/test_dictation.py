@@ -74,7 +74,7 @@ def test_the_order_of_g_changes_no_path_and_no_cost(own, ideal_costs):
     model, ranked, free_costs = own[0].model, [], []
     text, topology = model.text, model.acoustic.topology
     unigrams = DictationCompiler(text, topology, replace(model.tuning.graph, order=1)).graph()
-    assert len(model.graph.hclg.final_costs) > 2 * len(unigrams.hclg.final_costs)
+    assert len(model.graph.hclg.final_costs) > len(unigrams.hclg.final_costs) + 5000
     for graph in (unigrams, model.graph):
         rescorer = Rescorer(text.ngrams, model.bonuses, Trie())
         search = Search(graph.less_g, rescorer, Pruning(25, 10**5, 15, 200), topology.onsets)
