@@ -9,8 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from asrhmm.compiled import Index, compiled, inlined, routine
-from asrhmm.lm.ngram import Ngrams, advance, state_at
+from asrhmm.compiled import Cost, Index, compiled, inlined, routine
+from asrhmm.lm.lookup import BATCH, LOOKUP, answer, ask, search
+from asrhmm.lm.ngram import Ngrams, cost_at, state_at
 from asrhmm.text import hashing
 from asrhmm.text.alphabet import BOUNDARY
 from asrhmm.text.bmes import BEGIN, END, MIDDLE, SINGLE
@@ -28,12 +29,23 @@ _NEVER = -(1 << 24)
 _END_SYMBOL = 4 * BOUNDARY + SINGLE
 _AHEAD = 16  # pairs between a prefetch and its use
 
-_BEAM = 5.0  # nats, among paths whose latest gap is settled
-_SPANS = 16  # searched side by side, so that their waits for memory overlap
-# A path through a span. `link` is a row of the traceback, doubled, plus 1 if a word has just ended.
-_PATH = np.dtype(
-    [("at", "i8"), ("last_open", "i8"), ("state", "i8"), ("cost", "f4"), ("link", "i4")], align=True
+# The second pass's lattice. A node is a history that the model knows, just before a character.
+# Its arcs are rows 2 * node + choice: one, or where the next gap is OPEN a join and then a cut.
+_NODE = np.dtype(
+    [
+        ("total", "f8"),  # the cost of the best path to it
+        ("best_arc", "u4"),  # that path's last
+        ("at", "i4"),  # the character
+        ("state", "u4"),
+        ("shorter", "u4"),  # the node to back off to
+        ("symbol", "u4"),  # of its first arc
+        ("choices", "u2"),
+        ("goes_on", "u2"),  # 0 at the end of a span, where histories are forgotten
+    ]
 )
+_ARC = np.dtype([("cost", "f4"), ("target", "u4")])
+_ENDING = BEGIN ^ SINGLE  # flips B to S, and M to E
+_USUAL_NODES = 8  # for each character of a span
 
 
 def new_pair_cache() -> np.ndarray:
@@ -68,27 +80,19 @@ def settle(
     """
     count = len(constraints)
     rows = np.empty(count + 1, np.int64)
-    for i in range(count + 1):
-        rows[i] = _key(characters[i], characters[i + 1])
-        hashing.prefetch(cache, _slot(rows[min(i, _AHEAD)]))
+    _read_pairs(ngrams, cache, characters, rows, np.empty(BATCH, np.int64), np.empty(BATCH, LOOKUP))
     forward = np.empty((count, 3), np.int32)  # of B, M and E, less that of S
     b, m, e, s = _NEVER, _NEVER, _NEVER, 0
-    for i in range(count + 1):
-        hashing.prefetch(cache, _slot(rows[min(i + _AHEAD, count)]))
-        slot, check = _slot(rows[i]), rows[i] & 0xFF
-        row = cache[slot]
-        if not row or row & 0xFF != check:
-            cache[slot] = row = _pair_scores(ngrams, characters[i], characters[i + 1]) | check
-        rows[i] = row
-        if i < count:
-            going_on, ending = _penalties(constraints[i])
-            b, m, e, s = (
-                max(e + _score(row, END, 0), s + _score(row, SINGLE, 0)) + going_on,
-                max(b + _score(row, BEGIN, 0), m + _score(row, MIDDLE, 0)) + going_on,
-                max(b + _score(row, BEGIN, 1), m + _score(row, MIDDLE, 1)) + ending,
-                max(e + _score(row, END, 1), s + _score(row, SINGLE, 1)) + ending,
-            )
-            forward[i, 0], forward[i, 1], forward[i, 2] = b - s, m - s, e - s
+    for i in range(count):
+        row = rows[i]
+        going_on, ending = _penalties(constraints[i])
+        b, m, e, s = (
+            max(e + _score(row, END, 0), s + _score(row, SINGLE, 0)) + going_on,
+            max(b + _score(row, BEGIN, 0), m + _score(row, MIDDLE, 0)) + going_on,
+            max(b + _score(row, BEGIN, 1), m + _score(row, MIDDLE, 1)) + ending,
+            max(e + _score(row, END, 1), s + _score(row, SINGLE, 1)) + ending,
+        )
+        forward[i, 0], forward[i, 1], forward[i, 2] = b - s, m - s, e - s
 
     settled, steps = np.empty(count, np.uint8), np.int64(margin * _STEPS_PER_NAT)
     b, m, e, s = _NEVER, _NEVER, _NEVER, 0
@@ -138,169 +142,220 @@ def _symbol(character: Index, starts_word: Any, ends_word: Any) -> Index:
 
 
 @routine
-def _pair_scores(ngrams: Ngrams, left: Index, right: Index) -> Index:
-    """A slot of the cache, without its key."""
-    after_b = _next_costs(ngrams, _symbol(left, True, False), right, False)
-    after_m = _next_costs(ngrams, _symbol(left, False, False), right, False)
-    after_e = _next_costs(ngrams, _symbol(left, False, True), right, True)
-    after_s = _next_costs(ngrams, _symbol(left, True, True), right, True)
-    costs = after_b + after_m + after_e + after_s
-    row, least = 0, min(costs)
-    for index in range(8):
-        score = _BEST_SCORE - np.int64((costs[index] - least) * _STEPS_PER_NAT + 0.5)
-        row |= max(score, 0) << 8 + _SCORE_BITS * index
-    return row
+def _read_pairs(
+    ngrams: Ngrams,
+    cache: np.ndarray,
+    characters: np.ndarray,
+    rows: np.ndarray,
+    missing: np.ndarray,
+    lookups: np.ndarray,
+) -> None:
+    """Set `rows` to the cache's slot for each pair of neighbours, filling those that it lacks."""
+    last, size = len(rows) - 1, 0
+    for i in range(len(rows)):
+        rows[i] = _key(characters[i], characters[i + 1])
+        hashing.prefetch(cache, _slot(rows[min(i, _AHEAD)]))
+    for i in range(len(rows)):
+        hashing.prefetch(cache, _slot(rows[np.uint64(min(i + _AHEAD, last))]))
+        key = rows[i]
+        rows[i] = row = cache[_slot(key)]
+        missing[np.uint64(size)] = i
+        size += (row == 0) | (row & 0xFF != key & 0xFF)
+        if 4 * size == BATCH or i == last:
+            _fill_pairs(ngrams, cache, characters, rows, missing[:size], lookups)
+            size = 0
 
 
 @routine
-def _next_costs(ngrams: Ngrams, symbol: Index, character: Index, starts_word: Any) -> Any:
-    state = state_at(ngrams, symbol)
+def _fill_pairs(
+    ngrams: Ngrams,
+    cache: np.ndarray,
+    characters: np.ndarray,
+    rows: np.ndarray,
+    missing: np.ndarray,
+    lookups: np.ndarray,
+) -> None:
+    for number in range(4 * len(missing)):
+        at, tag = missing[number >> 2], number & 3
+        following = _symbol(characters[at + 1], tag >= END, False)
+        ask(ngrams, lookups[number], _state_of(ngrams, characters[at], tag), following)
+    search(ngrams, lookups, 4 * len(missing))
+    for number in range(len(missing)):
+        at = missing[number]
+        left, right = characters[at], characters[at + 1]
+        costs = (
+            _next_costs(ngrams, lookups[4 * number + BEGIN], left, BEGIN, right)
+            + _next_costs(ngrams, lookups[4 * number + MIDDLE], left, MIDDLE, right)
+            + _next_costs(ngrams, lookups[4 * number + END], left, END, right)
+            + _next_costs(ngrams, lookups[4 * number + SINGLE], left, SINGLE, right)
+        )
+        key, least = _key(left, right), min(costs)
+        row = key & 0xFF
+        for index in range(8):
+            score = _BEST_SCORE - np.int64((costs[index] - least) * _STEPS_PER_NAT + 0.5)
+            row |= max(score, 0) << 8 + _SCORE_BITS * index
+        rows[at] = cache[_slot(key)] = row
+
+
+@inlined
+def _state_of(ngrams: Ngrams, character: Index, tag: Index) -> Index:
+    return state_at(ngrams, _END_SYMBOL if character == BOUNDARY else 4 * np.int64(character) + tag)
+
+
+@inlined
+def _next_costs(ngrams: Ngrams, lookup: np.record, left: Index, tag: Index, right: Index) -> Any:
+    """Of `right` going on with its word, and of its ending it."""
+    backoff = ngrams.levels[ngrams.backoff_codes[np.uint64(_state_of(ngrams, left, tag))]]
     return (
-        advance(ngrams, state, _symbol(character, starts_word, False))[0],
-        advance(ngrams, state, _symbol(character, starts_word, True))[0],
+        _bigram_cost(ngrams, lookup, backoff, np.int64(lookup.symbol)),
+        _bigram_cost(ngrams, lookup, backoff, _symbol(right, tag >= END, True)),
     )
+
+
+@inlined
+def _bigram_cost(ngrams: Ngrams, lookup: np.record, backoff: Cost, symbol: Index) -> Cost:
+    index, found = answer(ngrams, lookup, symbol)
+    return cost_at(ngrams, index if found else symbol) + backoff * np.float32(not found)
 
 
 @compiled
 def resolve(ngrams: Ngrams, characters: np.ndarray, settled: np.ndarray) -> np.ndarray:
     """Whether each character ends a word. The full order decides the OPEN gaps of `settled`."""
-    ends, open_count = np.empty(len(settled), np.bool_), 0
-    for i in range(len(settled)):
-        ends[i] = settled[i] == CUT
-        open_count += settled[i] == OPEN
-    if open_count:
-        reach, state = 0, len(ngrams.shorter) - 1  # the last state has the longest history
-        while state:
-            reach, state = reach + 1, np.int64(ngrams.shorter[state])
-        width = 2 << reach  # the most paths that the model can tell apart
-        traceback = np.empty(open_count * (2 * reach + 3) * width, np.int32)
-        paths = np.empty(2 * _SPANS * width, _PATH)
-        _search_spans(ngrams, reach, characters, settled, ends, paths, traceback)
+    reach, state = 0, len(ngrams.shorter) - 1  # the last state has the longest history
+    while state:
+        reach, state = reach + 1, np.int64(ngrams.shorter[state])
+    ends, spans = np.empty(len(settled), np.bool_), np.empty(len(characters) + 1, np.int32)
+    length = _find_spans(settled, reach, ends, spans)
+    room = _USUAL_NODES * length
+    while room:
+        nodes, arcs = np.empty(room, _NODE), np.empty(2 * room, _ARC)
+        size = _add_unigrams(ngrams, characters, settled, spans[: length + 1], nodes, arcs)
+        if _add_longer(ngrams, 2 * length + 1, size, nodes, arcs, np.empty(BATCH, LOOKUP)):
+            _viterbi(nodes, arcs, 2 * length, np.empty(room, np.uint32), ends)
+            break
+        room *= 2
     return ends
 
 
 @routine
-def _search_spans(
+def _find_spans(settled: np.ndarray, reach: Index, ends: np.ndarray, spans: np.ndarray) -> Index:
+    """List the characters whose n-grams span an OPEN gap, and count them. Set `ends` elsewhere."""
+    length, unlisted = 0, -1  # the opening BOUNDARY is character -1
+    for gap in range(len(settled)):
+        ends[gap] = settled[gap] == CUT
+    for gap in range(len(settled)):
+        if settled[gap] == OPEN:
+            stop = min(gap + reach + 1, len(settled)) + 1
+            for at in range(max(gap - reach, unlisted), stop):
+                spans[np.uint64(length)] = at
+                length += 1
+            unlisted = stop
+    spans[length] = -1  # follows no character
+    return length
+
+
+@routine
+def _add_unigrams(
     ngrams: Ngrams,
-    reach: Index,
     characters: np.ndarray,
     settled: np.ndarray,
-    ends: np.ndarray,
-    paths: np.ndarray,
-    traceback: np.ndarray,
-) -> None:
-    """Set `ends` at the OPEN gaps. The paths of one span are neighbours, and share their `at`."""
-    old, new, gap = paths[: len(paths) // 2], paths[len(paths) // 2 :], 0
-    while gap < len(settled):
-        size, gap = _start_spans(settled, gap, reach, old)
-        links = 1
-        while size:
-            _prefetch_children(ngrams, old, size)
-            index = high = 0
-            while index < size:
-                at, low = old[index].at, high
-                constraint = settled[at] if 0 <= at < len(settled) else CUT
-                while index < size and old[index].at == at:
-                    path, index = old[index], index + 1
-                    traceback[links] = path.link
-                    for ends_word in range(constraint == CUT, 1 + (constraint < JOIN)):
-                        symbol = _symbol(characters[at + 1], path.link & 1, ends_word)
-                        high = _extend(ngrams, path, symbol, links << 1 | ends_word, new, low, high)
-                    links += 1
-                if constraint != OPEN:
-                    high = _prune(new, low, high)
-                if high == low + 1 and at >= new[low].last_open:
-                    _trace(traceback, new[low].link, at, ends)
-                    high = low
-            old, new, size = new, old, high
-
-
-@inlined
-def _start_spans(
-    settled: np.ndarray, gap: Index, reach: Index, paths: np.ndarray
-) -> tuple[Index, Index]:
-    """One path for each of the next spans; return how many, and the gap to go on from.
-
-    A span starts `reach` characters before an OPEN gap, and takes in the others within reach.
-    """
-    size = 0
-    while gap < len(settled) and size < _SPANS:
-        if settled[gap] != OPEN:
-            gap += 1
-            continue
-        path, size = paths[size], size + 1
-        path.at, path.last_open, path.state, path.cost = max(gap - reach, -1), gap, 0, 0
-        path.link = path.at <= 0 or settled[path.at - 1] == CUT
-        while gap < min(len(settled), path.last_open + reach + 2):
-            if settled[gap] == OPEN:
-                path.last_open = gap
-            gap += 1
-    return size, gap
-
-
-@inlined
-def _extend(
-    ngrams: Ngrams,
-    path: np.record,
-    symbol: Index,
-    link: Index,
-    paths: np.ndarray,
-    low: Index,
-    high: Index,
+    spans: np.ndarray,
+    nodes: np.ndarray,
+    arcs: np.ndarray,
 ) -> Index:
-    """Add a symbol to `path`, and merge the result into paths[low:high]. Return the new `high`."""
-    cost, state = advance(ngrams, path.state, symbol)
-    same = low
-    while same < high and (paths[same].state != state or (paths[same].link ^ link) & 1):
-        same += 1
-    longer = paths[same]
-    if same == high or path.cost + cost < longer.cost:
-        longer.at, longer.last_open = path.at + 1, path.last_open
-        longer.state, longer.cost, longer.link = state, path.cost + cost, link
-        _prefetch_state(ngrams, state)
-    return max(high, same + 1)
+    """Add the nodes of the empty history and their arcs, and return the number of nodes so far.
+
+    They are 2 * (index in `spans`) + the choice before. That past the last character is final.
+    """
+    final = 2 * (len(spans) - 1)
+    for step in range(len(spans) - 1):
+        at = spans[step]
+        before = settled[at - 1] if at > 0 else CUT
+        after = settled[at] if 0 <= at < len(settled) else CUT
+        for choice in range(2):
+            node = nodes[2 * step + choice]
+            node.total, node.at, node.goes_on = np.inf, at, spans[step + 1] == at + 1
+            node.symbol = _symbol(characters[at + 1], (before == CUT) | choice, after == CUT)
+            node.choices = (1 + (after == OPEN)) * ((before == OPEN) | (choice == 0))
+    nodes[final].total, nodes[final].choices, size = np.inf, 0, final + 1
+    for number in range(final):
+        node = nodes[number]
+        for choice in range(np.int64(node.choices)):
+            symbol, arc = np.int64(node.symbol) ^ _ENDING * choice, arcs[2 * number + choice]
+            arc.cost, arc.target = cost_at(ngrams, symbol), (number | 1) + 1 + choice
+            size = _lengthen(ngrams, arc, state_at(ngrams, symbol) * node.goes_on, nodes, size)
+    return size
+
+
+@routine
+def _add_longer(
+    ngrams: Ngrams,
+    done: Index,
+    size: Index,
+    nodes: np.ndarray,
+    arcs: np.ndarray,
+    lookups: np.ndarray,
+) -> bool:
+    """Give arcs to nodes[done:size] and to the nodes that those lead to; False if room runs out.
+
+    Going order by order, not character by character, leaves a batch's lookups independent.
+    """
+    while done < size:
+        count = min(size - done, BATCH)
+        if size + 2 * count > len(nodes):
+            return False
+        for turn in range(count):
+            node = nodes[np.uint64(done + turn)]
+            ask(ngrams, lookups[turn], node.state, node.symbol)
+            hashing.prefetch(ngrams.backoff_codes, np.uint64(node.state))
+        search(ngrams, lookups, count)
+        for turn in range(count):
+            node = nodes[np.uint64(done + turn)]
+            backoff = ngrams.levels[ngrams.backoff_codes[node.state]]
+            for choice in range(np.int64(node.choices)):
+                index, found = answer(ngrams, lookups[turn], node.symbol ^ _ENDING * choice)
+                arc = arcs[np.uint64(2 * (done + turn) + choice)]
+                fallback = arcs[np.uint64(2 * np.int64(node.shorter) + choice)]
+                own, backed_off = cost_at(ngrams, index), backoff + fallback.cost
+                arc.cost = own * np.float32(found) + backed_off * np.float32(not found)
+                arc.target = fallback.target
+                state = state_at(ngrams, index) * found * node.goes_on
+                size = _lengthen(ngrams, arc, state, nodes, size)
+        done += count
+    return True
 
 
 @inlined
-def _prune(paths: np.ndarray, low: Index, high: Index) -> Index:
-    least, kept = paths[low].cost, low
-    for index in range(low + 1, high):
-        least = min(least, paths[index].cost)
-    for index in range(low, high):
-        paths[kept] = paths[index]
-        kept += paths[index].cost <= least + _BEAM
-    return kept
-
-
-@inlined
-def _trace(traceback: np.ndarray, link: Index, at: Index, ends: np.ndarray) -> None:
-    while link >> 1:
-        if 0 <= at < len(ends):
-            ends[at] = link & 1
-        at, link = at - 1, traceback[link >> 1]
-
-
-@inlined
-def _prefetch_children(ngrams: Ngrams, paths: np.ndarray, size: Index) -> None:
-    """Of each path's state, and then of the state that it backs off to."""
-    for index in range(size):
-        _prefetch_middle_child(ngrams, paths[index].state)
-        _prefetch_state(ngrams, ngrams.shorter[np.uint64(paths[index].state)])
-    for index in range(size):
-        _prefetch_middle_child(ngrams, ngrams.shorter[np.uint64(paths[index].state)])
-
-
-@inlined
-def _prefetch_state(ngrams: Ngrams, state: Index) -> None:
+def _lengthen(
+    ngrams: Ngrams, arc: np.record, state: Index, nodes: np.ndarray, size: Index
+) -> Index:
+    """Unless `state` is 0, lead `arc` to a new node that backs off to its present target."""
+    nodes[np.uint64(size)] = nodes[arc.target]
+    node, is_new = nodes[np.uint64(size)], state != 0
+    node.state, node.shorter = state, arc.target
+    arc.target += (size - arc.target) * is_new
     hashing.prefetch(ngrams.first, np.uint64(state))
-    hashing.prefetch(ngrams.shorter, np.uint64(state))
-    hashing.prefetch(ngrams.backoff_codes, np.uint64(state))
+    return size + is_new
 
 
-@inlined
-def _prefetch_middle_child(ngrams: Ngrams, state: Index) -> None:
-    low, high = ngrams.first[np.uint64(state)], ngrams.first[np.uint64(np.int64(state) + 1)]
-    middle = np.int64(low) + np.int64(high) >> 1
-    hashing.prefetch(ngrams.symbols, np.uint64(middle))
-    hashing.prefetch(ngrams.codes, np.uint64(middle))
-    hashing.prefetch(ngrams.ranks, np.uint64(middle >> 5))
+@routine
+def _viterbi(
+    nodes: np.ndarray, arcs: np.ndarray, final: Index, queue: np.ndarray, ends: np.ndarray
+) -> None:
+    """Set `ends` at the OPEN gaps by the best path from node 0 to `final`."""
+    nodes[0].total, queue[0], head, size = 0, 0, 0, 1
+    while head < size:
+        number, head = np.int64(queue[np.uint64(head)]), head + 1
+        for arc in range(2 * number, 2 * number + nodes[number].choices):
+            target = nodes[arcs[np.uint64(arc)].target]
+            total = nodes[number].total + arcs[np.uint64(arc)].cost
+            queue[np.uint64(size)] = arcs[np.uint64(arc)].target
+            size += target.total == np.inf
+            target.best_arc = arc if total < target.total else target.best_arc
+            target.total = min(total, target.total)
+    number = final
+    while number:
+        arc = np.int64(nodes[number].best_arc)
+        number = arc >> 1
+        if nodes[number].choices == 2:
+            ends[nodes[number].at] = arc & 1
