@@ -12,6 +12,7 @@ from asrhmm import storage
 from asrhmm.text.model import TextModel
 from asrhmm.text.normalize.spoken import split_sentences
 from asrhmm.text.segment import two_pass
+from asrhmm.text.segment.constraints import CUT, JOIN, OPEN
 from asrhmm.text.segment.segmenters import NgramSegmenter, load_segmenter
 from asrhmm.text.segment.tokenizer import Tokenizer
 from asrhmm.training.text.corpus import Sentence, read_corpus
@@ -65,6 +66,21 @@ def test_two_passes_at_any_order(tmp_path, order):
     train_text(tmp_path / "text", words_only, options=TextOptions(order=order))
     tokenizer = tokenizer_of(TextModel.load(tmp_path / "text"))
     assert agreement(tokenizer, [sentence.text for sentence in CORPUS]) > 0.9
+
+
+@pytest.mark.parametrize("open_share", [0.1, 1])
+def test_the_second_pass_is_exact_for_the_gaps_left_to_it(open_share):
+    """With every gap open, the lattice outgrows the room that it is first given."""
+    tokenizer = tokenizer_of(TextModel.load(storage.text_folder("hybrid")))
+    segmenter, random = tokenizer.segmenter, np.random.default_rng(0)
+    for text in [sentence.text for sentence in CORPUS] + ["一个人" * 20]:
+        characters, constraints = tokenizer.read(text)
+        guesses = random.choice([CUT, JOIN], len(text)) * (random.random(len(text)) > open_share)
+        settled = np.where(constraints == OPEN, guesses, constraints).astype(np.uint8)
+        np.testing.assert_array_equal(
+            two_pass.resolve(segmenter.model.ngrams, characters, settled),
+            segmenter.exact_ends(characters, settled),
+        )
 
 
 def test_the_second_pass_overrules_the_bigrams():

@@ -5,10 +5,11 @@ from codecs import utf_32_le_decode, utf_32_le_encode
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from itertools import accumulate, chain, pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
-from numba import typeof
+from numba import typeof, types
+from numba.experimental import structref
 
 from asrhmm.compiled import compiled
 from asrhmm.hmm import lattice
@@ -51,6 +52,18 @@ class Segmentation(NamedTuple):
     probability: float  # among all ways to cut the same text
 
 
+@structref.register
+class _TablesType(types.StructRef):
+    """numba's type for `_Tables`."""
+
+
+class _Tables(structref.StructRefProxy):
+    """What `_cut` reads. As one object it passes into compiled code faster than as many arrays."""
+
+
+structref.define_proxy(_Tables, _TablesType, ["indices", "kinds", "pair_cache", "ngrams"])
+
+
 def split_at(text: str, ends: np.ndarray) -> list[str]:
     """The words of `text`, given whether each character ends one."""
     if "\0" in text or not text:
@@ -79,11 +92,13 @@ class Tokenizer:
         self._has_shortcut = isinstance(segmenter, NgramSegmenter) and segmenter.has_two_passes
 
     @cached_property
-    def _shortcut(self) -> tuple[Callable[..., int], tuple[np.ndarray, ...]]:
+    def _shortcut(self) -> tuple[Callable[..., int], _Tables]:
         """`_cut` compiled for our tables, and those. Typing them anew would slow every call."""
         assert isinstance(self.segmenter, NgramSegmenter)
         alphabet, segmenter = self.alphabet, self.segmenter
-        tables = (alphabet.indices, alphabet.kinds, segmenter.pair_cache, *segmenter.model.ngrams)
+        tables = _bundle(
+            alphabet.indices, alphabet.kinds, segmenter.pair_cache, segmenter.model.ngrams
+        )
         signature = tuple(map(typeof, (b"", bytearray(), tables)))
         return _cut.compile(signature), tables  # type: ignore[attr-defined]
 
@@ -181,17 +196,23 @@ class Tokenizer:
 
 
 @compiled
-def _cut(text: bytes, out: bytearray, tables: tuple[np.ndarray, ...]) -> int:
+def _bundle(indices: np.ndarray, kinds: np.ndarray, cache: np.ndarray, ngrams: Ngrams) -> _Tables:
+    """Called from Python, the constructor would be compiled anew in every process."""
+    return _Tables(indices, kinds, cache, ngrams)
+
+
+@compiled
+def _cut(text: bytes, out: bytearray, tables: Any) -> int:
     """Write UTF-32 `text` to `out` with NULs between words, and return the bytes written.
 
     One call with plain arguments keeps short sentences fast. It returns 0 for text that needs
     the general path: that with a NUL of its own, or perhaps an address.
     """
     codes = np.frombuffer(text, np.uint32)
-    constraints, has_address = boundary_constraints(codes, tables[1])
+    constraints, has_address = boundary_constraints(codes, tables.kinds)
     if has_address:
         return 0
-    ends = best_ends(Ngrams(*tables[3:]), tables[2], pad(codes, tables[0]), constraints)
+    ends = best_ends(tables.ngrams, tables.pair_cache, pad(codes, tables.indices), constraints)
     return _part(codes, ends, out)
 
 

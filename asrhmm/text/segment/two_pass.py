@@ -1,8 +1,9 @@
 """Viterbi over the character HMM's four BMES tags, in two passes for speed.
 
 The first pass uses only the bigram level and settles each gap where the best cut and the best
-join differ by a clear margin. The second runs the full order over the few gaps that are left.
-Both read the n-grams that the recogniser reads; nothing else is stored.
+join differ by a clear margin. The second runs the full order over the few gaps that are left, on a
+lattice of the histories that the model knows there. Both read the n-grams that the recogniser
+reads; nothing else is stored.
 """
 
 from typing import Any
