@@ -27,8 +27,8 @@ from asrhmm.recognize.scoring import Scorer
 _PROMPT = "以下是普通话的句子,请写上标点。"
 _CONTEXT_TOKENS, _HOTWORD_TOKENS = 32, 48
 # A large encoder hears syllables in a crowd. What is this near the least clarity, and has so low
-# a confidence, is not written.
-_MURKY, _DOUBTFUL = 1.2, 0.5
+# a confidence, is not written. Very fast talk comes close, so the band is narrow.
+_MURKY, _DOUBTFUL = 1.1, 0.5
 
 
 class JointPass(Pass):

@@ -40,7 +40,7 @@ class GapWeights(NamedTuple):
     proposed: float  # 1 where the decoder wrote a mark
 
 
-WEIGHTS = GapWeights(-3.04, -0.09, 0.78, 1.11, 3.46, -1.46, 0.0)
+WEIGHTS = GapWeights(-3.3, -0.16, 1.13, 1.14, 3.43, -1.56, 0.0)
 # For models with that decoder. These are set by hand from the weights above.
 JOINT_WEIGHTS = GapWeights(-3.8, -0.09, 0.78, 0.8, 2.8, -1.2, 2.5)
 _BRIEF_PAUSE = 0.1  # seconds

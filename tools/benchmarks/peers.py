@@ -26,7 +26,7 @@ from benchmarks.page import Row
 from benchmarks.speech import MODELS, SETS, WILD, Clip, clips, recognizer, seconds
 
 TURBO = "large-v3-turbo"
-TURBO_STRIDE = 3  # through the read sets, since it takes ten seconds a clip
+WILD_STRIDE, READ_STRIDE = 3, 8  # it takes over ten seconds a clip
 CONVERTED = Path(__file__).parents[2] / "build" / "whisper"
 KALDI_GRAPHS = (("hybrid", 1), ("hybrid", 2), ("hybrid", 3), ("classic", 2))
 KALDI_BEAMS = {"large": 20, "hybrid": 20, "classic": 12}
@@ -39,7 +39,7 @@ def whisper(data: Path) -> Iterator[Row]:
 
 
 def turbo(data: Path) -> Iterator[Row]:
-    some = clips(data, WILD)
+    some = clips(data, WILD)[::WILD_STRIDE]
     samples, text = np.concatenate([c.samples for c in some]), "".join(c.text for c in some)
     yield "Input", "System", "CER", "× real time", f"× Whisper-{TURBO}"
     for name, inputs in ((f"{len(some)} clips", some), ("Joined", [Clip(samples, text, "", "")])):
@@ -49,7 +49,7 @@ def turbo(data: Path) -> Iterator[Row]:
 def turbo_read(data: Path) -> Iterator[Row]:
     yield "Set", "Clips", "CER, asrhmm large", f"CER, Whisper-{TURBO}"
     for name in SETS:
-        some = clips(data, name)[::TURBO_STRIDE]
+        some = clips(data, name)[::READ_STRIDE]
         systems = partial(_ours, "large"), _whisper(TURBO)
         yield name, len(some), *(_rate(some, list(map(system, some))) for system in systems)
 

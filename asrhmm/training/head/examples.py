@@ -80,7 +80,7 @@ class Examples:
         self, clips: Iterator[tuple[Clip, str]], dice: Dice
     ) -> tuple[np.ndarray, list[int]]:
         wanted, is_fast = SAMPLE_RATE * dice.uniform(*dice.choice(_LENGTHS)), dice.random() < _FAST
-        x, phones = np.zeros(0), []
+        x, phones = np.zeros(0), list[int]()
         while len(x) < wanted:
             clip, voice = next(clips)
             tempo = _tempo(clip, *_TALK, dice) if is_fast else dice.uniform(*_TEMPOS)
