@@ -140,6 +140,12 @@ def speed(data: Path) -> Iterator[Row]:
         "`segment`, all the news in one call",
         *(f"{r:.2f}" for r in rates(cutters, ["\n".join(news)])),
     )
+    unseen = raw(data, "news-society")[len(news) : 5 * len(news)]
+    yield (
+        "`segment`, further paragraphs, read once",
+        *(f"{r:.2f}" for r in rates(cutters[:2], unseen, 1)),
+        "",
+    )
     taggers: list[Cutter] = [asrhmm.tag, rjieba.tag, jieba.posseg.lcut]
     for name, lines in (("news paragraphs", news[:1500]), ("short sentences", talk[:8000])):
         yield f"`tag`, {name}", *(f"{r:.2f}" for r in rates(taggers, lines, 2))
