@@ -1,11 +1,13 @@
 """Rebuild the bundled models from a data folder, laid out as docs/training.md describes.
 
-    python tools/build_models.py DATA [--parts text scripts classic numerals] [--jobs 2]
+    python tools/build_models.py DATA [--parts text scripts punctuation classic numerals] [--jobs 2]
+    python tools/build_models.py DATA --parts speakers --speaker-weights WEIGHTS
     python tools/build_models.py --parts graphs
 
 Every run ends with `graphs`, which needs no data: each model's tuning is written from
 asrhmm/training/assemble.py, and its decoding graph is compiled. To leave out the text that is for
-research use only, remove it from DATA and rebuild `text`. docs/encoder.md covers the encoders.
+research use only, remove it from DATA and rebuild `text` and `punctuation`. build_speakers.py
+says how to get WEIGHTS, and docs/encoder.md covers the encoders.
 """
 
 import argparse
@@ -20,7 +22,8 @@ from asrhmm.training.acoustic.run import train_classic
 from asrhmm.training.assemble import CLASSIC, HYBRID, LARGE, assemble
 from asrhmm.training.corpora import read_corpus
 
-PARTS = ("text", "scripts", "classic", "numerals", "graphs")
+DEFAULT_PARTS = ("text", "scripts", "punctuation", "classic", "numerals", "graphs")
+PARTS = (*DEFAULT_PARTS, "speakers")
 WORK = Path(__file__).parents[1] / "build" / "classic"
 WORD_STRIDE = 4  # the isolated words are one voice, which would otherwise be a fifth of the speech
 
@@ -40,11 +43,14 @@ def build_classic(data: Path, jobs: int) -> None:
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path, nargs="?")
-    parser.add_argument("--parts", nargs="*", choices=PARTS, default=PARTS)
+    parser.add_argument("--parts", nargs="*", choices=PARTS, default=DEFAULT_PARTS)
+    parser.add_argument("--speaker-weights", type=Path, metavar="WEIGHTS")
     parser.add_argument("--jobs", type=int, default=2)
     arguments = parser.parse_args()
     if not arguments.data and set(arguments.parts) - {"numerals", "graphs"}:
-        parser.error("text, scripts and classic need the data folder")
+        parser.error("every part but numerals and graphs needs the data folder")
+    if "speakers" in arguments.parts and not arguments.speaker_weights:
+        parser.error("speakers needs --speaker-weights")
     if "text" in arguments.parts:
         from build_text import build_text
 
@@ -53,6 +59,14 @@ if __name__ == "__main__":
         from build_scripts import build_scripts
 
         build_scripts(arguments.data)
+    if "punctuation" in arguments.parts:
+        from build_punctuation import build_punctuation
+
+        build_punctuation(arguments.data)
+    if "speakers" in arguments.parts:
+        from build_speakers import build_speakers
+
+        build_speakers(arguments.data, arguments.speaker_weights)
     if "classic" in arguments.parts:
         build_classic(arguments.data, arguments.jobs)
     if "numerals" in arguments.parts:

@@ -45,10 +45,13 @@ def texts(data: Path) -> Iterator[tuple[Punctuated, float]]:
             yield Punctuated.of(lines), share
 
 
+def build_punctuation(data: Path, output: Path = FOLDER) -> None:
+    logging.basicConfig(level=logging.INFO, format="%(message)s")
+    train_punctuation(texts(data), EXAMPLES).save(output)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
     parser.add_argument("data", type=Path)
     parser.add_argument("--output", type=Path, default=FOLDER)
-    arguments = parser.parse_args()
-    logging.basicConfig(level=logging.INFO, format="%(message)s")
-    train_punctuation(texts(arguments.data), EXAMPLES).save(arguments.output)
+    build_punctuation(**vars(parser.parse_args()))

@@ -24,7 +24,7 @@ from asrhmm.training.speakers.graphs import detector_graph, encoder_graph
 from asrhmm.training.speakers.plda import augmented_voices, fit_plda
 
 
-def build(data: Path, weights: Path) -> None:
+def build_speakers(data: Path, weights: Path) -> None:
     detector = detector_graph(load_file(weights / "silero_vad/data/silero_vad_16k.safetensors"))
     checkpoint = torch.load(weights / "resemblyzer/pretrained.pt", "cpu", weights_only=True)
     encoder = encoder_graph({name: x.numpy() for name, x in checkpoint["model_state"].items()})
@@ -46,4 +46,4 @@ if __name__ == "__main__":
     )
     parser.add_argument("data", type=Path)
     parser.add_argument("weights", type=Path)
-    build(**vars(parser.parse_args()))
+    build_speakers(**vars(parser.parse_args()))
