@@ -135,9 +135,9 @@ def _characters(forced: Forced, script: Script, clock: _Clock) -> dict[int, list
         numbers = [n for n in range(before + 1, after) if not script.words[n].is_aside]
         missing = [(n, s.text) for n in numbers for s in script.words[n].syllables if s.text]
         if missing:
-            end = spoken[after][0].start if after in spoken else None
-            start = spoken[before][-1].end if before in spoken else end or 0.0
-            edges = np.linspace(start, start if end is None else end, len(missing) + 1).round(3)
+            until = spoken[after][0].start if after in spoken else None
+            start = spoken[before][-1].end if before in spoken else until or 0.0
+            edges = np.linspace(start, start if until is None else until, len(missing) + 1).round(3)
             for (number, text), span in zip(missing, pairwise(edges.tolist()), strict=True):
                 found.setdefault(number, []).append(Character(text, *span, 0.0))
         if after in spoken:

@@ -29,13 +29,13 @@ def find_anchors(text: np.ndarray, heard: np.ndarray) -> np.ndarray:
     >>> find_anchors(np.arange(900), np.arange(700, 720)).tolist()
     [[700, 0, 20]]
     """
-    seeds, gains = (
-        _supported(*_seeds(text, heard)) if min(len(text), len(heard)) >= _SEED else ((), ())
-    )
+    if min(len(text), len(heard)) < _SEED:
+        return np.zeros((0, 3), int)
+    seeds, gains = _supported(*_seeds(text, heard))
     if not len(seeds):
         return np.zeros((0, 3), int)
     # Node 0 is the start of both sequences and the last node their end; the others are seeds.
-    end, count = [len(text), len(heard)], len(seeds)
+    end, count = np.array([len(text), len(heard)]), len(seeds)
     entries = np.vstack([[0, 0], seeds[:, :2] + 1, end])
     exits = np.vstack([[0, 0], seeds[:, :2] + seeds[:, 2:] - 1, end])
     nodes = np.arange(1, count + 1)

@@ -144,7 +144,7 @@ def _clock(written: str) -> list[str]:
     hour, minute, *second = map(int, written.split(":"))
     rest = "".join(f":{part:02}" for part in (minute, *second) if minute or any(second))
     rest = rest.removesuffix(":00") if second else rest
-    forms = []
+    forms: list[str] = []
     for said in dict.fromkeys([hour, hour - 12 if hour > 12 else hour]):  # 15:30 may be 三点半
         sharp = _joined([spell_number(str(said))], ["点", "点整", "点钟", "时"])
         forms += _read_backwards(f"{said}{rest}") if rest else sharp

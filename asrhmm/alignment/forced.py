@@ -75,7 +75,7 @@ class _Aligner:
         self._offsets = np.cumsum([0, *map(len, self._syllables)])
 
         # The recogniser times whole words, so the times of their characters start as estimates.
-        lexicon, spans, opens_word = ScriptLexicon(model), [], []
+        lexicon, spans, opens_word = ScriptLexicon(model), list[tuple[float, float]](), list[bool]()
         self._heard: list[ScriptWord] = []
         for word in recording.heard.words:
             units = lexicon.heard(word.text)

@@ -91,7 +91,7 @@ class ScriptLexicon:
     def _heard(self, word: str) -> tuple[Unit, ...]:
         """A recognised word, said as the recogniser's lexicon allows."""
         symbols = self._model.text.word_symbols(word).tolist()
-        units = []
+        units: list[Unit] = []
         for character, symbol in zip(word, symbols, strict=True):
             ways = self._model.lexicon.pronunciations(character, symbol)
             if ways and _HAN.match(character):

@@ -115,7 +115,7 @@ class Subtitles:
             edits |= {span: time_code(time, self.format) for span, time in times.items()}
         if self.format == "lrc":
             edits |= {match.span(): "0" for match in _LYRIC_OFFSET.finditer(self.source)}
-        parts, done = [], 0
+        parts, done = list[str](), 0
         for (start, end), code in sorted(edits.items()):
             parts += self.source[done:start], code
             done = end

@@ -17,7 +17,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrhmm.compiled import compiled, spliced
+from asrhmm.compiled import Index, compiled, spliced
 from asrhmm.lm.ngram import Ngrams, advance
 
 SKIP = 0xFFFF  # a candidate for `expand` that leaves its step empty
@@ -92,7 +92,8 @@ def _expand(
         nodes = high
         for choice in range(first[step], first[step + 1]):
             symbol = np.int64(symbols[choice])
-            kind, first_node = symbol % len(follows), nodes
+            kind: Index = symbol % len(follows)
+            first_node = nodes
             for source in range(low, high):
                 if not follows[kinds[source], kind] or best[source] > limits[kinds[source]]:
                     continue

@@ -13,16 +13,16 @@ from asrhmm.lm.ngram import Ngrams
 from asrhmm.text.hashing import prefetch
 
 BATCH = 64  # lookups; more would push each other's n-grams out of the nearest cache
-# `low` and `size` are the children still in question. `queued` is a column of lookups' numbers.
-LOOKUP = np.dtype([(name, "u4") for name in ("symbol", "low", "size", "last", "queued")])
+# `low` and `width` are the children still in question. `queued` is a column of lookups' numbers.
+LOOKUP = np.dtype([(name, "u4") for name in ("symbol", "low", "width", "last", "queued")])
 
 
 @inlined
 def ask(ngrams: Ngrams, lookup: np.record, state: Index, symbol: Index) -> None:
     """Make `lookup` a search for `symbol` among the children of `state`."""
     low, high = ngrams.first[np.uint64(state)], ngrams.first[np.uint64(state) + np.uint64(1)]
-    lookup.symbol, lookup.low, lookup.size, lookup.last = symbol, low, high - low, high - 1
-    prefetch(ngrams.symbols, np.uint64(low + (lookup.size >> 1)))
+    lookup.symbol, lookup.low, lookup.width, lookup.last = symbol, low, high - low, high - 1
+    prefetch(ngrams.symbols, np.uint64(low + (lookup.width >> 1)))
 
 
 @routine
@@ -36,12 +36,12 @@ def search(ngrams: Ngrams, lookups: np.ndarray, count: Index) -> None:
         for turn in range(unfinished):
             number = lookups[turn].queued
             lookup = lookups[number]
-            low, half = np.int64(lookup.low), np.int64(lookup.size) >> 1
-            size = lookup.size - half
+            low, half = np.int64(lookup.low), np.int64(lookup.width) >> 1
+            width = lookup.width - half
             low += half * (ngrams.symbols[np.uint64(low + half)] <= lookup.symbol)
-            prefetch(ngrams.symbols, np.uint64(low + (size >> 1)))
-            lookup.low, lookup.size, lookups[np.uint64(kept)].queued = low, size, number
-            kept += size > 1
+            prefetch(ngrams.symbols, np.uint64(low + (width >> 1)))
+            lookup.low, lookup.width, lookups[np.uint64(kept)].queued = low, width, number
+            kept += width > 1
         unfinished = kept
     for number in range(count):
         prefetch(ngrams.codes, np.uint64(lookups[number].low))

@@ -13,7 +13,7 @@ from itertools import accumulate
 import numpy as np
 
 from asrhmm import storage
-from asrhmm.compiled import compiled
+from asrhmm.compiled import Index, compiled
 from asrhmm.hmm.lattice import Lattice, best_path
 from asrhmm.text.alphabet import code_points, from_code_points
 from asrhmm.text.normalize.ambiguity import REACH, is_ambiguous
@@ -145,7 +145,7 @@ def _rewrite(
 def _follow(
     first: np.ndarray,
     arcs: np.ndarray,
-    symbol: int,
+    symbol: Index,
     node: int,
     first_open: int,
     states: list[int],

@@ -64,5 +64,5 @@ def two_pass_margins(
 
 
 @compiled
-def _tag(starts_word: bool, ends_word: bool) -> int:
+def _tag(starts_word: int, ends_word: int) -> int:
     return (SINGLE if starts_word else END) if ends_word else (BEGIN if starts_word else MIDDLE)

@@ -45,7 +45,7 @@ class Segmenter(ABC):
         allowed = allowed_tags(constraints, self.bmes_tags)
         margins = np.full(allowed.shape, np.inf, np.float32)
         paths = self.lattice(characters, allowed)
-        margins[allowed] = lattice.choice_margins(paths, np.count_nonzero(allowed))
+        margins[allowed] = lattice.choice_margins(paths, int(np.count_nonzero(allowed)))
         return margins[:-1]
 
     @abstractmethod

@@ -193,7 +193,7 @@ def _fill_pairs(
         key, least = _key(left, right), min(costs)
         row = key & 0xFF
         for index in range(8):
-            score = _BEST_SCORE - np.int64((costs[index] - least) * _STEPS_PER_NAT + 0.5)
+            score: Index = _BEST_SCORE - np.int64((costs[index] - least) * _STEPS_PER_NAT + 0.5)
             row |= max(score, 0) << 8 + _SCORE_BITS * index
         rows[at] = cache[_slot(key)] = row
 
@@ -222,7 +222,8 @@ def _bigram_cost(ngrams: Ngrams, lookup: np.record, backoff: Cost, symbol: Index
 @compiled
 def resolve(ngrams: Ngrams, characters: np.ndarray, settled: np.ndarray) -> np.ndarray:
     """Whether each character ends a word. The full order decides the OPEN gaps of `settled`."""
-    reach, state = 0, len(ngrams.shorter) - 1  # the last state has the longest history
+    state: Index = len(ngrams.shorter) - 1  # the last state has the longest history
+    reach = 0
     while state:
         reach, state = reach + 1, np.int64(ngrams.shorter[state])
     ends, spans = np.empty(len(settled), np.bool_), np.empty(len(characters) + 1, np.int32)
@@ -346,7 +347,8 @@ def _viterbi(
     """Set `ends` at the OPEN gaps by the best path from node 0 to `final`."""
     nodes[0].total, queue[0], head, size = 0, 0, 0, 1
     while head < size:
-        number, head = np.int64(queue[np.uint64(head)]), head + 1
+        number: Index = np.int64(queue[np.uint64(head)])
+        head += 1
         for arc in range(2 * number, 2 * number + nodes[number].choices):
             target = nodes[arcs[np.uint64(arc)].target]
             total = nodes[number].total + arcs[np.uint64(arc)].cost
@@ -356,7 +358,7 @@ def _viterbi(
             target.total = min(total, target.total)
     number = final
     while number:
-        arc = np.int64(nodes[number].best_arc)
-        number = arc >> 1
+        best_arc = np.int64(nodes[number].best_arc)
+        number = best_arc >> 1
         if nodes[number].choices == 2:
-            ends[nodes[number].at] = arc & 1
+            ends[nodes[number].at] = best_arc & 1

@@ -117,6 +117,6 @@ def add_costs(weights: tuple[np.ndarray, ...], attributes: np.ndarray, costs: np
             row = found[1 - side, number]
             for label in range(labels):
                 sums[label] += rows[row, label]
-        word = np.uint64(words[index])
+        place = np.uint64(words[index])
         for label in range(labels):
-            costs[word, label] -= np.float32(sums[label]) * np.float32(UNIT)
+            costs[place, label] -= np.float32(sums[label]) * np.float32(UNIT)

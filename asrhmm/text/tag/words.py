@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from asrhmm.compiled import compiled
+from asrhmm.compiled import Index, compiled
 from asrhmm.hmm.lattice import Lattice
 
 _BEAM = 4.0  # nats behind the best segmentation; rivals further back hardly ever win on their tags
@@ -56,6 +56,7 @@ def doubtful_lattice(
     """
     count, reach = len(starts), 0
     is_kept = np.zeros(count, np.bool_)
+    word: Index
     for word in range(count):
         if starts[word] < reach:
             for near in range(max(word - 1 - _CONTEXT, 0), min(word + 1 + _CONTEXT, count)):
