@@ -28,6 +28,8 @@ from asrhmm.training.corpora import Utterance
 
 _DEV_CLIPS = 200
 
+_LEAST_FLOAT16_VARIANCE = 1e-4
+
 
 def train_classic(
     utterances: Sequence[Utterance],
@@ -78,8 +80,10 @@ def _save(folder: Path, model: Classic, precision: type[np.floating] = np.float3
 
 
 def _install(model: Classic, folder: Path) -> None:
+    # Before LDA, the variances of pitch's differences are too small for float16 to invert.
+    is_small = model.gaussians.variances.min() < _LEAST_FLOAT16_VARIANCE
     with revising(folder) as draft:
-        _save(draft, model, np.float16)
+        _save(draft, model, np.float32 if is_small else np.float16)
         CLASSIC.save(draft / "tuning")
         assemble(draft)
 
