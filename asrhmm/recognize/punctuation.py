@@ -41,8 +41,8 @@ class GapWeights(NamedTuple):
 
 
 WEIGHTS = GapWeights(-3.3, -0.16, 1.13, 1.14, 3.43, -1.56, 0.0)
-# For models with that decoder. These are set by hand from the weights above.
-JOINT_WEIGHTS = GapWeights(-3.8, -0.09, 0.78, 0.8, 2.8, -1.2, 2.5)
+# For models with that decoder. tools/fit_punctuation.py estimates both.
+JOINT_WEIGHTS = GapWeights(-0.61, 0.88, -2.02, -0.34, 2.25, -1.07, 1.96)
 _BRIEF_PAUSE = 0.1  # seconds
 _MARK_BONUS = 0.5  # F1 is best where marks are written at less than even odds
 _IN_WORD_COST = 1.5  # low, since the segmenter also joins misheard characters
