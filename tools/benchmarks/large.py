@@ -7,7 +7,6 @@ import time
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
-from unittest.mock import patch
 
 import numpy as np
 import psutil
@@ -31,9 +30,9 @@ def large_costs(data: Path) -> Iterator[Row]:
     hiss = np.random.default_rng(0).normal(0, 1e-3, 180 * SAMPLE_RATE).astype(np.float32)
     inputs = {
         "Half a second of speech: start-up": ([talk[0][: SAMPLE_RATE // 2]], 1),
-        "1 minute of unbroken talk": (repeated(talk, 60), 1),
-        "The same with `--jobs 2`": (repeated(talk, 60), 2),
-        "10 minutes of unbroken talk": (repeated(talk, 600), 1),
+        "30 s of unbroken talk": (repeated(talk, 30), 1),
+        "The same with `--jobs 2`": (repeated(talk, 30), 2),
+        "5 minutes of unbroken talk": (repeated(talk, 300), 1),
         "3 hours, a sentence in every 3 minutes": (repeated([talk[0], hiss], 3 * 3600), 1),
     }
     with tempfile.TemporaryDirectory() as scratch:
@@ -42,10 +41,10 @@ def large_costs(data: Path) -> Iterator[Row]:
         for name, (samples, jobs) in inputs.items():
             measured = command(*transcribing, write_wav(path, samples), "--jobs", jobs)
             yield name, "{:.1f} s, {:.0f} MB".format(*measured)
-        files = [write_wav(Path(scratch) / f"{n}.wav", repeated(talk, 30)) for n in range(2)]
+        files = [write_wav(Path(scratch) / f"{n}.wav", repeated(talk, 15)) for n in range(2)]
         peak = _shared_peak([*ASRHMM, *transcribing, *files, "--jobs", "2"])
         yield "Two files in two workers, shared pages counted once", f"{peak:.0f} MB"
-    yield from latency(utterances_of(data, "test-cv"), "large", 90, threads=2)
+    yield from latency(utterances_of(data, "test-cv"), "large", 60, threads=2)
 
 
 def large_parts(data: Path) -> Iterator[Row]:
@@ -61,11 +60,6 @@ def large_parts(data: Path) -> Iterator[Row]:
     with tempfile.TemporaryDirectory() as scratch:
         yield row("In float32", apart, _in_float32(Path(scratch) / "large"))
         recognizer.cache_clear()
-    samples, text = np.concatenate([c.samples for c in apart]), "".join(c.text for c in apart)
-    joined = [Clip(samples, text, "", "")]
-    yield row("Joined into one file", joined)
-    with patch("asrhmm.recognize.joint.dropwhile", lambda *_: ()):
-        yield row("Joined, with no context from the last window", joined)
 
 
 def _in_float32(folder: Path) -> Path:
