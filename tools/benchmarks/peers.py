@@ -26,7 +26,7 @@ from benchmarks.page import Row
 from benchmarks.speech import MODELS, SETS, WILD, Clip, clips, recognizer, seconds
 
 TURBO = "large-v3-turbo"
-WILD_STRIDE, READ_STRIDE = 3, 12  # it takes over ten seconds a clip
+WILD_STRIDE, READ_STRIDE = 3, 8  # it takes over ten seconds a clip
 CONVERTED = Path(__file__).parents[2] / "build" / "whisper"
 KALDI_GRAPHS = (("hybrid", 1), ("hybrid", 2), ("hybrid", 3), ("classic", 2))
 KALDI_BEAMS = {"large": 20, "hybrid": 20, "classic": 12}
