@@ -8,14 +8,24 @@ from pathlib import Path
 
 import numpy as np
 import onnxruntime
+from llvmlite.binding import get_host_cpu_features
 
 WEIGHTS = "weights"
+# Without VNNI, x86 adds two products of an activation (up to 255) and a weight in 16 bits, which
+# saturate. With weights no larger than this they cannot.
+WEIGHT_LIMIT = 64
 _CPU, _CUDA = "CPUExecutionProvider", "CUDAExecutionProvider"
 
 
 def has_cuda() -> bool:
     """Whether this build of onnxruntime can use an NVIDIA GPU."""
     return _CUDA in onnxruntime.get_available_providers()
+
+
+def has_wide_sums() -> bool:
+    """Whether this CPU sums int8 products in 32 bits, as ARM and x86 with VNNI do."""
+    features = get_host_cpu_features()
+    return any(map(features.get, ("avx512vnni", "avxvnni", "neon")))
 
 
 def open_session(

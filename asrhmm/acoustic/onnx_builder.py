@@ -12,14 +12,12 @@ import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
 
-from asrhmm.acoustic.networks import WEIGHTS
+from asrhmm.acoustic.networks import WEIGHT_LIMIT, WEIGHTS
 
-# Without VNNI, x86 adds two products of an activation (up to 255) and a weight in 16 bits, which
-# saturate. With weights no larger than this they cannot.
-WEIGHT_LIMIT = 64
 END = np.iinfo(np.int64).max
 _FUSED = {"DynamicQuantizeLSTM", "DynamicQuantizeMatMul", "MultiHeadAttention"}
 _NPY_HEADER = 128  # bytes before the data of a one-dimensional .npy file
+_GELU_FLOOR = np.float32(0.17)  # its most negative output, in size
 _ALIGNMENT = 64
 _SMALLEST_EXTERNAL = 1 << 14  # bytes
 
@@ -30,10 +28,13 @@ class Builder:
     """Methods add nodes and return the name of their result.
 
     With `external`, large constants go to one array beside the graph, whose own limit is 2 GB.
+    `limit` is the largest int8 weight.
     """
 
-    def __init__(self, *, quantise: bool = True, external: bool = False) -> None:
-        self.quantise, self._is_external = quantise, external
+    def __init__(
+        self, *, quantise: bool = True, external: bool = False, limit: int = WEIGHT_LIMIT
+    ) -> None:
+        self.quantise, self._is_external, self._limit = quantise, external, limit
         self._nodes: list[onnx.NodeProto] = []
         self._constants: list[TensorProto] = []
         self._weights = bytearray()
@@ -65,9 +66,20 @@ class Builder:
         bias = np.zeros(len(weight), np.float32) if bias is None else bias
         if exact or not self.quantise:
             return self.op("Add", self.op("MatMul", x, self.constant(matrix, name)), bias)
-        levels, scales = quantised(matrix)
+        levels, scales = quantised(matrix, self._limit)
         named = self.constant(levels, name), self.constant(scales, name and f"{name}.scales")
         return self.op("DynamicQuantizeMatMul", x, *named, "", bias)
+
+    def affine_by_rows(self, x: str, weight: np.ndarray, bias: np.ndarray) -> str:
+        """As `affine`, with a scale for each row of `x`.
+
+        After a GELU a few frames are far larger than the rest, and one scale would blur the rest.
+        """
+        if not self.quantise:
+            return self.affine(x, weight, bias)
+        peaks = self.op("Max", self.op("ReduceMax", x, [-1]), _GELU_FLOOR)
+        product = self.affine(self.op("Div", x, peaks), weight, None)
+        return self.op("Add", self.op("Mul", product, peaks), bias)
 
     def spliced(self, x: str, stride: int = 1) -> str:
         """Each three rows side by side: onnxruntime runs a product over these faster than Conv."""

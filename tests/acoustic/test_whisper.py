@@ -10,6 +10,8 @@ import numpy as np
 import pytest
 
 from asrhmm import storage
+from asrhmm.acoustic.networks import open_session
+from asrhmm.acoustic.onnx_builder import Builder
 from asrhmm.acoustic.whisper import conversion, source
 from asrhmm.acoustic.whisper.encoder import Encoder
 from asrhmm.acoustic.whisper.inputs import decibels
@@ -52,8 +54,17 @@ def test_the_summary_stands_in_for_the_padding(encoded, levels):
 def test_float_weights_agree_with_int8(encoded, levels, tmp_path):
     """They are what a GPU runs."""
     base = source.Source.load(BASE)
-    conversion.convert(base, conversion.fetch(base), tmp_path, quantise=False, decoder=False)
+    conversion.convert(base, conversion.fetch(base), tmp_path, limit=None, decoder=False)
     assert 0.97 < cosine(Encoder(tmp_path)(levels), encoded) < 0.9999
+
+
+def test_one_huge_frame_does_not_blur_the_others():
+    random, graph = np.random.default_rng(0), Builder()
+    weight, bias, x = (random.random(shape, np.float32) for shape in ((8, 32), 8, (5, 32)))
+    x[0] *= 1000
+    arrays = graph.arrays({"x": x.shape}, {graph.affine_by_rows("x", weight, bias): (5, 8)})
+    (found,) = open_session(arrays["onnx"]).run(None, {"x": x})
+    np.testing.assert_allclose(found, x @ weight.T + bias, rtol=0.02)
 
 
 def test_the_decoder_by_itself_reads_a_clip(decoder, encoded):
@@ -101,7 +112,7 @@ def checkpoint(tmp_path, monkeypatch):
 def test_two_first_uses_convert_once_and_later_ones_need_nothing(checkpoint, monkeypatch):
     drafts = []
 
-    def convert(source, local, target, quantise):
+    def convert(source, local, target, limit):
         drafts.append(target)
         time.sleep(0.2)
         (target / "encoder").mkdir()
@@ -117,7 +128,7 @@ def test_two_first_uses_convert_once_and_later_ones_need_nothing(checkpoint, mon
 
 
 def test_an_interrupted_conversion_leaves_nothing(checkpoint, monkeypatch):
-    def convert(source, local, target, quantise):
+    def convert(source, local, target, limit):
         (target / "encoder").mkdir()
         raise KeyboardInterrupt
 

@@ -67,7 +67,7 @@ def _in_float32(folder: Path) -> Path:
     for part in ("text", "causal"):
         (folder / part).symlink_to(storage.BUNDLED / part)
     source = Source.load(folder / "whisper")
-    convert(source, fetch(source), folder / "whisper", quantise=False)
+    convert(source, fetch(source), folder / "whisper", limit=None)
     return folder
 
 

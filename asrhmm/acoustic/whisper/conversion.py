@@ -14,6 +14,7 @@ from rich.console import Console
 from rich.progress import Progress
 
 from asrhmm import storage
+from asrhmm.acoustic.networks import WEIGHT_LIMIT
 from asrhmm.acoustic.whisper.source import Source
 from asrhmm.drafts import drafting
 from asrhmm.errors import ModelError, SetupError, missing_extra
@@ -23,7 +24,7 @@ WEIGHTS_FILE, TOKENIZER_FILE = "model.safetensors", "tokenizer.json"
 _EXTRA = ("huggingface_hub", "onnx", "safetensors")
 
 
-def convert_once(source: Source, target: Path, *, quantise: bool) -> None:
+def convert_once(source: Source, target: Path, *, limit: int | None) -> None:
     """Make the folder `target`, whole or not at all, unless another process does so first."""
     if not all(map(find_spec, _EXTRA)):
         raise missing_extra("large", f"a model that uses {source.name}")
@@ -31,12 +32,12 @@ def convert_once(source: Source, target: Path, *, quantise: bool) -> None:
     with FileLock(target.with_suffix(".lock")):
         if target.is_dir():
             return
-        needed = source.size * (0.7 if quantise else 2.2)  # the checkpoint is float16
+        needed = source.size * (0.7 if limit else 2.2)  # the checkpoint is float16
         _check_space(target.parent, needed, "XDG_CACHE_HOME")
         checkpoint = fetch(source)
         _say(f"converting {source.name} into {target.parent}, on first use only")
         with drafting(target) as draft:
-            convert(source, checkpoint, draft, quantise=quantise)
+            convert(source, checkpoint, draft, limit=limit)
 
 
 def fetch(source: Source) -> Path:
@@ -55,15 +56,23 @@ def fetch(source: Source) -> Path:
 
 
 def convert(
-    source: Source, checkpoint: Path, target: Path, *, quantise: bool = True, decoder: bool = True
+    source: Source,
+    checkpoint: Path,
+    target: Path,
+    *,
+    limit: int | None = WEIGHT_LIMIT,
+    decoder: bool = True,
 ) -> None:
-    """Write the parts `encoder`, and `memory` and `decoder` if asked, into `target`."""
+    """Write the parts `encoder`, and `memory` and `decoder` if asked, into `target`.
+
+    Weights are int8 up to `limit`, or with None float32.
+    """
     from asrhmm.acoustic.whisper import graphs
     from asrhmm.acoustic.whisper.layers import Weights
     from asrhmm.acoustic.whisper.padding import summarise
 
     def save(name: str, arrays: dict[str, np.ndarray]) -> None:
-        storage.save(target / name, f"whisper {name}", arrays, is_quantised=quantise)
+        storage.save(target / name, f"whisper {name}", arrays, is_quantised=bool(limit))
         bar.advance(task)
 
     weights = Weights(checkpoint / WEIGHTS_FILE, "encoder")
@@ -72,11 +81,11 @@ def convert(
     ) as bar:
         task = bar.add_task("Converting", total=weights.layers + 1 + 2 * decoder)
         padding = summarise(weights, source.clips, cpu_count(), lambda: bar.advance(task))
-        save("encoder", graphs.encoder_arrays(weights, padding, source.resting, quantise=quantise))
+        save("encoder", graphs.encoder_arrays(weights, padding, source.resting, limit=limit))
         if decoder:
             weights = Weights(checkpoint / WEIGHTS_FILE, "decoder")
-            save("memory", graphs.memory_arrays(weights, padding, quantise=quantise))
-            save("decoder", graphs.decoder_arrays(weights, quantise=quantise))
+            save("memory", graphs.memory_arrays(weights, padding, limit=limit))
+            save("decoder", graphs.decoder_arrays(weights, limit=limit))
             shutil.copyfile(checkpoint / TOKENIZER_FILE, target / TOKENIZER_FILE)
 
 

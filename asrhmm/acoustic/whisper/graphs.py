@@ -7,17 +7,21 @@ from asrhmm.acoustic.whisper.inputs import HEAD_SIZE, HIDDEN
 from asrhmm.acoustic.whisper.layers import Layers, Weights
 from asrhmm.acoustic.whisper.padding import Padding, Summary
 
+# One layer in so many, from the bottom, stays float32: a deep encoder amplifies their rounding.
+_FLOAT_SHARE = 16
+
 
 def encoder_arrays(
-    weights: Weights, padding: Padding, resting: np.ndarray | None, *, quantise: bool
+    weights: Weights, padding: Padding, resting: np.ndarray | None, *, limit: int | None
 ) -> dict[str, np.ndarray]:
     """The encoder on just the frames that hold sound. `resting` is (layers, neurons).
 
     spectrum (2n, bands), positions (n, width) -> encoded (1, n, width)
     """
-    graph = Layers(weights, quantise=quantise, external=True)
+    graph = Layers(weights, limit=limit, external=True)
     x, frames = graph.embed(), graph.op("Shape", "positions", end=1)
     for index, summary in enumerate(padding.layers):
+        graph.quantise = bool(limit) and index >= weights.layers // _FLOAT_SHARE
         x = _attend_with_padding(graph, x, f"layers.{index}.self_attn", summary, frames)
         x = graph.feed_forward(x, index, None if resting is None else resting[index])
     graph.norm(x, "layer_norm", "encoded")
@@ -53,13 +57,15 @@ def _attend_with_padding(graph: Layers, x: str, name: str, summary: Summary, fra
     return graph.attend(x, name, widened("q", HEAD_SIZE**0.5), keys, values)
 
 
-def memory_arrays(weights: Weights, padding: Padding, *, quantise: bool) -> dict[str, np.ndarray]:
+def memory_arrays(
+    weights: Weights, padding: Padding, *, limit: int | None
+) -> dict[str, np.ndarray]:
     """What the decoder attends to: the keys and values of the sound, then of the padding.
 
     encoded (1, n, width) -> memory_I (1, heads, POSITIONS, HEAD_SIZE), layer I // 2's keys (I even)
     or values (I odd)
     """
-    graph, outputs = Layers(weights, quantise=quantise, external=True), {}
+    graph, outputs = Layers(weights, limit=limit, external=True), {}
     frames = graph.op("Shape", "encoded", start=1, end=2)
     for index in range(2 * weights.layers):
         name = f"layers.{index // 2}.encoder_attn.{'kv'[index % 2]}_proj"
@@ -72,13 +78,13 @@ def memory_arrays(weights: Weights, padding: Padding, *, quantise: bool) -> dict
     return graph.arrays({"encoded": (1, None, weights.width)}, outputs)
 
 
-def decoder_arrays(weights: Weights, *, quantise: bool) -> dict[str, np.ndarray]:
+def decoder_arrays(weights: Weights, *, limit: int | None) -> dict[str, np.ndarray]:
     """The decoder over a tree of tokens, each of which attends to its own ancestors.
 
     embedded (1, n, width), mask (1, 1, n, past + n), wanted (m,), past_I (1, past, width), memory_I
     -> log_probabilities (1, m, tokens) after the `wanted` tokens, new_I (1, n, width)
     """
-    graph, x = Layers(weights, quantise=quantise, external=True), "embedded"
+    graph, x = Layers(weights, limit=limit, external=True), "embedded"
     rows = 1, None, weights.width
     inputs: dict = {"embedded": rows, "mask": (1, 1, None, None), "wanted": (None,)}
     outputs: dict = {"log_probabilities": (1, None, None)}

@@ -32,10 +32,10 @@ class Weights:
 
 
 class Layers(Builder):
-    """A builder that takes its weights by name."""
+    """A builder that takes its weights by name. They are int8 up to `limit`, or else float32."""
 
-    def __init__(self, weights: Weights, *, quantise: bool, external: bool = False) -> None:
-        super().__init__(quantise=quantise, external=external)
+    def __init__(self, weights: Weights, *, limit: int | None, external: bool = False) -> None:
+        super().__init__(quantise=bool(limit), external=external, limit=limit or 0)
         self.weights = weights
 
     def linear(self, x: str, name: str) -> str:
@@ -63,12 +63,13 @@ class Layers(Builder):
             up, up_bias, down = up[kept], up_bias[kept], down[:, kept]
         y = self.affine(self.norm(x, f"{layer}.final_layer_norm"), up, up_bias)
         y = self.op("Gelu", y, name=f"neurons_{index}")
-        return self.op("Add", x, self.affine(y, down, down_bias))
+        return self.op("Add", x, self.affine_by_rows(y, down, down_bias))
 
     def embed(self) -> str:
         """The encoder's convolutions over the input `spectrum`, plus the input `positions`."""
         x = self.spliced(self.op("Pad", "spectrum", [1, 0, 1, 0]))
         # Eight bits would blur the spectrum, and this layer is a hundredth of the work.
         x = self.op("Gelu", self.affine(x, *self.weights.linear("conv1"), exact=True))
-        x = self.linear(self.spliced(self.op("Pad", x, [1, 0, 0, 0]), stride=2), "conv2")
+        x = self.spliced(self.op("Pad", x, [1, 0, 0, 0]), stride=2)
+        x = self.affine_by_rows(x, *self.weights.linear("conv2"))
         return self.op("Unsqueeze", self.op("Add", self.op("Gelu", x), "positions"), [0])

@@ -46,7 +46,7 @@ def summarise(
 ) -> Padding:
     """`clips` are any three spectra in decibels, of about 1, 3 and 5 s of speech."""
     lengths = [len(clip) // STRIDE for clip in clips]
-    graph = Layers(weights, quantise=False)
+    graph = Layers(weights, limit=None)
     shapes = {"spectrum": (None, None), "positions": (None, None)}
     session = open_session(graph.arrays(shapes, {graph.embed(): (1, None, None)})["onnx"])
     positions = sinusoids(weights.width)
@@ -77,7 +77,7 @@ def _shares(lengths: list[int], sinks: np.ndarray) -> np.ndarray:
 
 def _run_layer(weights: Weights, index: int, x: np.ndarray, threads: int) -> list[np.ndarray]:
     """Queries, keys, values, the output, and that output as if this were the last layer."""
-    graph, name = Layers(weights, quantise=False), f"layers.{index}.self_attn"
+    graph, name = Layers(weights, limit=None), f"layers.{index}.self_attn"
     y = graph.norm("x", f"{name}_layer_norm")
     projections = [graph.linear(y, f"{name}.{kind}_proj") for kind in "qkv"]
     output = graph.feed_forward(graph.attend("x", name, *projections), index)

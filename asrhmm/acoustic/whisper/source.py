@@ -11,10 +11,10 @@ from typing import Self
 import numpy as np
 
 from asrhmm import runtime, storage
-from asrhmm.acoustic.networks import has_cuda
+from asrhmm.acoustic.networks import WEIGHT_LIMIT, has_cuda, has_wide_sums
 
 _KIND = "whisper source"
-_CONVERSION = 2  # raised when the graphs change, so that old ones are not used
+_CONVERSION = 3  # raised when the graphs change, so that old ones are not used
 
 
 @dataclass(frozen=True, eq=False)
@@ -48,11 +48,11 @@ def converted(folder: Path) -> Path:
     if (folder / "encoder").is_dir():
         return folder
     # onnxruntime's CUDA provider has no kernel for our int8 products.
-    precision = "float32" if has_cuda() else "int8"
-    name = f"{storage.checksum(folder / 'source'):08x}-{precision}-{_CONVERSION}"
+    limit = None if has_cuda() else 127 if has_wide_sums() else WEIGHT_LIMIT
+    name = f"{storage.checksum(folder / 'source'):08x}-{limit or 'float32'}-{_CONVERSION}"
     cached = runtime.user_cache() / "asrhmm" / "whisper" / name
     if not cached.is_dir():
         from asrhmm.acoustic.whisper.conversion import convert_once
 
-        convert_once(Source.load(folder), cached, quantise=not has_cuda())
+        convert_once(Source.load(folder), cached, limit=limit)
     return cached
