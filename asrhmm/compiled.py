@@ -9,8 +9,10 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any, TypeAlias, TypeVar
 
-from numba import njit
-from numba.core import caching
+from llvmlite import ir
+from numba import njit, types
+from numba.core import caching, cgutils
+from numba.extending import intrinsic
 
 F = TypeVar("F", bound=Callable[..., Any])
 # A kernel's scalars. Their widths matter to numba, and mypy cannot follow them.
@@ -62,6 +64,24 @@ def inlined(function: F) -> F:
 def spliced(function: F) -> F:
     """Copied into its callers before they are typed. Python may call it too."""
     return compiled(function, inline="always")
+
+
+def _prefetch(typing_context: Any, array: Any, row: Any) -> Any:
+    """Start loading array[row] into the cache. Lookups spend most of their time waiting for it."""
+
+    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
+        view = context.make_array(signature.args[0])(context, builder, arguments[0])
+        offset = builder.mul(arguments[1], builder.extract_value(view.strides, 0))
+        address = cgutils.pointer_add(builder, view.data, offset, cgutils.voidptr_t)
+        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
+        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
+        for_reading, keep, data = map(cgutils.int32_t, (0, 3, 1))
+        builder.call(function, [address, for_reading, keep, data])
+
+    return types.void(array, types.uint64), generate
+
+
+prefetch: Any = intrinsic(_prefetch)
 
 
 class _CacheFile(caching.IndexDataCacheFile):

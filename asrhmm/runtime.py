@@ -5,8 +5,9 @@ import os
 import sys
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache
+from importlib import import_module
 from pathlib import Path
 
 # These libraries read their limits as they load. Jobs are our parallelism; theirs only competes.
@@ -32,6 +33,23 @@ def loading_for_good() -> Iterator[None]:
     finally:
         gc.freeze()
         gc.enable()
+
+
+def load_numba_without_scipy() -> None:
+    """For a command whose kernels use no linear algebra.
+
+    numba imports scipy.linalg before it loads any kernel, only to learn whether `np.correlate` may
+    use BLAS. That takes an eighth of a short run. A None in `sys.modules` makes the import fail.
+    """
+    blas = "scipy.linalg.cython_blas"
+    if blas in sys.modules:
+        return
+    sys.modules[blas] = None  # type: ignore[assignment]
+    try:
+        with suppress(ImportError):  # another numba may keep the check elsewhere
+            import_module("numba.np.arraymath")
+    finally:
+        del sys.modules[blas]
 
 
 def user_cache() -> Path:

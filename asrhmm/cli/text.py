@@ -44,6 +44,7 @@ class Tones(StrEnum):
 
 def open_analyzer(model: str, words: Path | None) -> "TextAnalyzer":
     with runtime.loading_for_good():
+        runtime.load_numba_without_scipy()
         from asrhmm.text.analyzer import TextAnalyzer
 
         return TextAnalyzer(model, words or ())

@@ -8,9 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from asrhmm.compiled import Index, inlined, routine
+from asrhmm.compiled import Index, inlined, prefetch, routine
 from asrhmm.lm.ngram import Ngrams
-from asrhmm.text.hashing import prefetch
 
 BATCH = 64  # lookups; more would push each other's n-grams out of the nearest cache
 # `low` and `width` are the children still in question. `queued` is a column of lookups' numbers.

@@ -3,7 +3,7 @@
 import math
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import cache, cached_property
 from itertools import accumulate
 from typing import Literal
@@ -34,7 +34,9 @@ from asrhmm.text.segment.spacing import space_words
 from asrhmm.text.segment.tokenizer import Segmentation, Token, Tokenizer, split_at, split_like
 from asrhmm.text.tag.attributes import TAG, TRAITS, Vocabulary, describe
 from asrhmm.text.tag.methods import Method
-from asrhmm.text.tag.tagger import SPACE_TAG, Entity, EntityFinder, Tagger
+from asrhmm.text.tag.shortcut import Shortcut
+from asrhmm.text.tag.tagger import SPACE_TAG, Entity, EntityFinder, Tagger, entity_spans
+from asrhmm.text.typed_once import typed_once
 from asrhmm.text.user_words import UserWord, Words, read_user_words
 
 Tones = Literal["marks", "numbers", "none"]
@@ -43,6 +45,7 @@ _TONE_STYLES: dict[str, Callable[[str], str]] = {
     "numbers": str,
     "none": lambda s: s[:-1],
 }
+_describe = typed_once(describe)
 _SPELLING_PIECE = re.compile(r"(?s).{1,2000}(?:[\n。？！，,.?!]|$)|.{1,2000}\S*\s?")
 
 
@@ -68,6 +71,7 @@ class TextAnalyzer:
         self._user_dictionary = self._tokenizer.user_dictionary
         self._has_tagger = (self._folder / "tagger").exists()
         self.has_entities = (self._folder / "entities").exists()
+        self._shortcut = cache(self._new_shortcut)
         self.load_words(words)
 
     def load_words(self, words: Words, encoding: str | None = None) -> None:
@@ -219,6 +223,9 @@ class TextAnalyzer:
         """
         tagged: list[tuple[str, str]] = []
         for piece in self._tokenizer.pieces(text):
+            if found := self._by_shortcut(piece, method, entities=False):
+                tagged += zip(found[0], map(self._tag_names.__getitem__, found[1]), strict=True)
+                continue
             ends, attributes, given = self._cut_with_tags(piece)
             tagged += zip(split_at(piece, ends), self._tags(attributes, given, method), strict=True)
         return tagged
@@ -243,11 +250,16 @@ class TextAnalyzer:
         """
         found, start = [], 0
         for piece in self._tokenizer.pieces(text):
-            ends, attributes, given = self._cut_with_tags(piece)
-            stops = ends.nonzero()[0]
-            for first, last, kind in self._find_entities(attributes, given, method):
-                a = start + (stops.item(first - 1) + 1 if first else 0)
-                b = start + stops.item(last) + 1
+            labels: Iterable[int]
+            if labelled := self._by_shortcut(piece, method, entities=True):
+                words, labels = labelled
+            else:
+                ends, attributes, given = self._cut_with_tags(piece)
+                words = split_at(piece, ends)
+                labels = self._entity_labels(attributes, given, method)
+            offsets = list(accumulate(map(len, words), initial=start))
+            for first, last, kind in entity_spans(labels):
+                a, b = offsets[first], offsets[last + 1]
                 found.append(Entity(text[a:b], kind, a, b))
             start += len(piece)
         return found
@@ -260,7 +272,7 @@ class TextAnalyzer:
         """
         types: list[str | None] = [None] * len(words)
         attributes, given = self._describe(self._simplified(words)), self._given_tags(words)
-        for first, last, kind in self._find_entities(attributes, given, method):
+        for first, last, kind in entity_spans(self._entity_labels(attributes, given, method)):
             types[first : last + 1] = [kind] * (last + 1 - first)
         return types
 
@@ -369,7 +381,24 @@ class TextAnalyzer:
         codes = code_points("".join(words))
         ends = np.zeros(len(codes), bool)
         ends[[stop - 1 for stop in accumulate(map(len, words))]] = True
-        return describe(codes, ends, self._vocabulary)
+        return _describe(codes, ends, self._vocabulary)
+
+    def _by_shortcut(
+        self, piece: str, method: str, *, entities: bool
+    ) -> tuple[list[str], bytearray] | None:
+        """The words and the numbers of their labels, unless the general path is needed."""
+        if not (self._tokenizer.takes_shortcut() and self._is_joint):
+            return None
+        simplified = self._simplify(piece)
+        found = self._shortcut(method, entities).label(simplified)
+        if found and simplified is not piece:
+            return split_like(piece, found[0]), found[1]
+        return found
+
+    def _new_shortcut(self, method: str, entities: bool) -> Shortcut:
+        assert isinstance(self._tokenizer.segmenter, NgramSegmenter)
+        finder = self._entity_finder if entities else None
+        return Shortcut(self._tokenizer.segmenter, self._vocabulary, self._tagger, finder, method)
 
     def _cut_with_tags(self, piece: str) -> tuple[np.ndarray, np.ndarray, dict[int, str]]:
         """Where words end when they are chosen with their tags; their attributes; users' tags."""
@@ -379,13 +408,13 @@ class TextAnalyzer:
             margins = self._tokenizer.segmenter.margins(characters, constraints)
             return self._tagger.best_ends(codes, margins, vocabulary)
 
-        is_joint = self._has_tagger and self._tagger.has_level
-        ends = self._tokenizer.ends(piece, search if is_joint else None)
+        ends = self._tokenizer.ends(piece, search if self._is_joint else None)
         given = self._given_tags(split_at(piece, ends)) if self._user_dictionary.added else {}
-        return ends, describe(codes, ends, vocabulary), given
+        return ends, _describe(codes, ends, vocabulary), given
 
     def _tags(self, attributes: np.ndarray, given: dict[int, str], method: str) -> list[str]:
-        tags = self._tag_names[self._tagger.best_tags(attributes, given, method)[:-1]].tolist()
+        numbers = self._tagger.best_tags(attributes, given, method)[:-1].tolist()
+        tags = list(map(self._tag_names.__getitem__, numbers))
         for index, tag in given.items():
             tags[index] = tag
         return tags
@@ -405,13 +434,13 @@ class TextAnalyzer:
     def _given_tags(self, words: Sequence[str]) -> dict[int, str]:
         return {index: entry.tag for index, entry in self._entries(words) if entry.tag}
 
-    def _find_entities(
+    def _entity_labels(
         self, attributes: np.ndarray, given: dict[int, str], method: str
-    ) -> Iterator[tuple[int, int, str]]:
+    ) -> list[int]:
         finder = self._entity_finder
         if self._has_tagger:
             attributes[:, TAG] = self._tagger.best_tags(attributes, given, method)
-        return finder.find(attributes, given, method)
+        return finder.best_labels(attributes, given, method).tolist()
 
     @cached_property
     def _vocabulary(self) -> Vocabulary:
@@ -428,8 +457,12 @@ class TextAnalyzer:
         return Tagger.load(self._folder)
 
     @cached_property
-    def _tag_names(self) -> np.ndarray:
-        return np.array([SPACE_TAG, *self._tagger.labels[1:]], object)
+    def _tag_names(self) -> list[str]:
+        return [SPACE_TAG, *self._tagger.labels[1:]]
+
+    @cached_property
+    def _is_joint(self) -> bool:
+        return self._has_tagger and self._tagger.has_level
 
     @cached_property
     def _entity_finder(self) -> EntityFinder:

@@ -7,10 +7,6 @@ Keys below 2**32 are exact. A 64-bit hash is mistaken for another about once in 
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
 from asrhmm.compiled import compiled, kernel
 
@@ -31,24 +27,6 @@ def extend(key: Any, value: Any) -> Any:
 def home(table: np.ndarray, key: Any) -> Any:
     """The slot where the search for `key` starts, and usually ends."""
     return (np.uint64(key) * _GOLDEN >> _HALF) * np.uint64(len(table)) >> _HALF
-
-
-def _prefetch(typing_context: Any, array: Any, row: Any) -> Any:
-    """Start loading array[row] into the cache. Lookups spend most of their time waiting for it."""
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> None:
-        view = context.make_array(signature.args[0])(context, builder, arguments[0])
-        offset = builder.mul(arguments[1], builder.extract_value(view.strides, 0))
-        address = cgutils.pointer_add(builder, view.data, offset, cgutils.voidptr_t)
-        kind = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, *[cgutils.int32_t] * 3])
-        function = cgutils.get_or_insert_function(builder.module, kind, "llvm.prefetch.p0")
-        for_reading, keep, data = map(cgutils.int32_t, (0, 3, 1))
-        builder.call(function, [address, for_reading, keep, data])
-
-    return types.void(array, types.uint64), generate
-
-
-prefetch: Any = intrinsic(_prefetch)
 
 
 @kernel

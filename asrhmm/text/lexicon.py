@@ -14,6 +14,8 @@ from asrhmm import storage
 
 LENGTH, USE, TAG, SECOND_TAG, FIRST_LIST = range(5)  # columns of traits
 USED_AS_WORD = 3  # the least USE of a corpus word; below it, the characters only occur together
+# From there USE counts through these bands, of the share of the characters' uses that are the word.
+SHARE_BANDS = (0.0, 0.05, 0.3, 0.6, 0.9, 0.999, 1.0)
 
 
 class Lexicon(NamedTuple):

@@ -63,4 +63,4 @@ def test_a_pipe_gets_each_answer_at_once_and_no_audio_library_is_loaded():
             assert process.stdout.readline().decode() == words
         modules = process.communicate()[0].decode().split()
     assert "numba" in modules
-    assert not {"librosa", "onnxruntime", "av", "pynini", "pypinyin"} & set(modules)
+    assert not {"librosa", "onnxruntime", "av", "pynini", "pypinyin", "scipy.linalg"} & set(modules)

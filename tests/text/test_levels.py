@@ -2,6 +2,7 @@
 
 import itertools
 from dataclasses import replace
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -12,6 +13,7 @@ from asrhmm.errors import InputError, ModelError
 from asrhmm.text.tag.labeller import Labeller
 from asrhmm.text.tag.level import UNIT, Emissions, Level
 from asrhmm.text.tag.search import Settings, best_labels
+from asrhmm.text.tag.shortlists import Shortlists
 from asrhmm.training.text.corpus import read_corpus
 from asrhmm.training.text.scoring import score
 
@@ -42,7 +44,9 @@ def test_the_search_equals_brute_force():
             for n, label in enumerate(path)
         )
 
-    emissions = Emissions(costs, np.zeros(words, np.float32), np.arange(words))
+    every = np.tile(np.arange(labels, dtype=np.uint8), (words, 1))
+    lists = Shortlists(np.full(words, labels, np.uint8), every, costs)
+    emissions = Emissions(lists, np.zeros(words, np.float32), np.arange(words))
     found = best_labels(level, emissions, Settings(moves, 1.0, 99.0, 99.0))
     assert tuple(found) == min(itertools.product(range(labels), repeat=words), key=cost)
 
@@ -77,6 +81,16 @@ def test_users_words_hold_in_the_joint_search(method):
     assert ("欢看", "nz") in tagged
     assert "电影" not in dict(tagged)
     assert analyzer.entities("我见到了小苹果", method=method) == [("小苹果", "PER", 4, 7)]
+
+
+@pytest.mark.parametrize("method", ["hmm", "crf"])
+def test_the_shortcut_gives_the_general_paths_results(method):
+    """Any user's word leads to the general path, though the texts do not hold it."""
+    general = asrhmm.TextAnalyzer(words=["龘龘"])
+    lines = Path(__file__).with_name("corpus.txt")
+    for text in [TEXT, "他看著臺北  的Wi-Fi\n", *(s.text for s in read_corpus(lines))]:
+        assert asrhmm.tag(text, method=method) == general.tag(text, method=method)
+        assert asrhmm.entities(text, method=method) == general.entities(text, method=method)
 
 
 def test_any_text_comes_back_whole():

@@ -13,7 +13,7 @@ from asrhmm.text.model import TextModel
 from asrhmm.text.normalize.spoken import split_sentences
 from asrhmm.text.segment import two_pass
 from asrhmm.text.segment.constraints import CUT, JOIN, OPEN
-from asrhmm.text.segment.segmenters import NgramSegmenter, load_segmenter
+from asrhmm.text.segment.segmenters import NgramSegmenter, Segmenter, load_segmenter
 from asrhmm.text.segment.tokenizer import Tokenizer
 from asrhmm.training.text.corpus import Sentence, read_corpus
 from asrhmm.training.text.options import TextOptions
@@ -81,6 +81,21 @@ def test_the_second_pass_is_exact_for_the_gaps_left_to_it(open_share):
             two_pass.resolve(segmenter.model.ngrams, characters, settled),
             segmenter.exact_ends(characters, settled),
         )
+
+
+def test_the_margins_are_exact_for_the_gaps_left_to_the_second_pass():
+    tokenizer = tokenizer_of(TextModel.load(storage.text_folder("hybrid")))
+    segmenter, rivals = tokenizer.segmenter, 0
+    for text in [sentence.text for sentence in CORPUS] + ["一个人" * 20, "研究  生命起源\n"]:
+        characters, constraints = tokenizer.read(text)
+        settled = two_pass.settle(
+            segmenter.model.ngrams, segmenter.pair_cache, characters, constraints, two_pass.MARGIN
+        )
+        margins = segmenter.margins(characters, constraints)
+        exact = Segmenter.margins(segmenter, characters, settled)
+        np.testing.assert_allclose(margins, exact, atol=1e-3)
+        rivals += np.isfinite(margins).sum() - len(text)
+    assert rivals
 
 
 def test_the_second_pass_overrules_the_bigrams():

@@ -2,6 +2,7 @@
 
 import logging
 import re
+import resource
 import sys
 import tempfile
 import time
@@ -129,6 +130,11 @@ def rates(cutters: Sequence[Cutter], lines: Sequence[str], rounds: int = 3) -> l
 def speed(data: Path) -> Iterator[Row]:
     news, talk = raw(data, "news-society")[:6000], raw(data, "tatoeba")[:20000]
     yield "Python, million characters per CPU second", "asrhmm", "rjieba", "jieba"
+    yield (
+        "`segment`, the first 3,000 paragraphs",
+        *(f"{r:.2f}" for r in rates([TextAnalyzer().segment, rjieba.cut], news[:3000], 1)),
+        "",
+    )
     cutters: list[Cutter] = [asrhmm.segment, rjieba.cut, jieba.lcut]
     for name, lines in (("news paragraphs", news), ("short sentences", talk)):
         mean = sum(map(len, lines)) // len(lines)
@@ -165,18 +171,46 @@ def commands(data: Path) -> Iterator[Row]:
     cutters = {"`asrhmm segment`": ours["segment"], "a script around rjieba": rjieba_command}
     everything = cutters | {"`asrhmm tag`": ours["tag"]}
     inputs = (
-        ("one sentence", "我喜欢看电影\n", everything, 2),
+        ("one sentence", "我喜欢看电影\n", everything, 5),
         (f"{len(text.encode()) / 1e6:.0f} MB of news", text, everything, 1),
         ("the same as one line", "".join(text.split()) + "\n", cutters, 2),
     )
-    yield "Command", "Input", "Seconds", "Peak MB"
+    yield "Command", "Input", "CPU seconds", "Peak MB"
     with tempfile.TemporaryDirectory() as scratch:
         path = Path(scratch) / "input.txt"
         for name, content, tools, rounds in inputs:
             path.write_text(content, "utf-8")
             for tool, run in tools.items():
-                seconds, megabytes = min(run(path) for _ in range(rounds))
+                seconds, megabytes = min(cpu_cost(run, path) for _ in range(rounds))
                 yield tool, name, f"{seconds:.2f}", round(megabytes)
+
+
+def cpu_cost(run: Callable[[Path], tuple[float, float]], path: Path) -> tuple[float, float]:
+    """A command's CPU seconds, which other programs disturb less than wall time, and peak MB."""
+    before = resource.getrusage(resource.RUSAGE_CHILDREN)
+    megabytes = run(path)[1]
+    after = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return after.ru_utime + after.ru_stime - before.ru_utime - before.ru_stime, megabytes
+
+
+def long_lines(data: Path) -> Iterator[Row]:
+    text = "".join("".join(raw(data, "news-society")).split())
+    clauses = "".join(re.findall("[一-鿿]", text[:20_000]))
+    sounds = "".join(asrhmm.pinyin(clauses, "none"))
+    lines = {
+        "`segment --nbest 5`": (text, 300_000),
+        "`pinyin --to-characters`": (sounds, 4000),
+    }
+    yield "Peak memory on one line (Linux x86-64)", "A few words", "Long", "Ten times as long"
+    with tempfile.TemporaryDirectory() as scratch:
+        path = Path(scratch) / "input.txt"
+        for name, (line, length) in lines.items():
+            peaks = []
+            for size in (12, 12, length, 10 * length):  # the first run may have to compile
+                path.write_text(line[:size] + "\n", "utf-8")
+                peaks.append(interfaces.command(*name.strip("`").split(), path)[1])
+            few, long, longer = (f"{peak:.0f} MB" for peak in peaks[1:])
+            yield name, few, f"{long} for {len(line[:length].encode()) / 1000:,.0f} kB", longer
 
 
 def rjieba_command(path: Path) -> tuple[float, float]:

@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrhmm.compiled import compiled, inlined, spliced
+from asrhmm.compiled import compiled, inlined, prefetch, spliced
 from asrhmm.text import hashing
 from asrhmm.text.alphabet import BOUNDARY
 from asrhmm.text.bmes import BEGIN, END, MIDDLE, SINGLE
@@ -58,13 +58,13 @@ def score_tags(weights: CrfWeights, lexicon: Lexicon, characters: np.ndarray) ->
 @inlined
 def _prefetch(weights: CrfWeights, lexicon: Lexicon, characters: np.ndarray, i: int) -> None:
     slot = hashing.home(weights.pairs, pair_key(characters[i], characters[i + 1]))
-    hashing.prefetch(weights.pairs, slot)
-    hashing.prefetch(weights.pair_rows, slot)
+    prefetch(weights.pairs, slot)
+    prefetch(weights.pair_rows, slot)
     if i + 2 < len(characters):
         key = hashing.extend(hashing.extend(hashing.EMPTY, characters[i]), characters[i + 1])
         slot = hashing.home(lexicon.table, hashing.extend(key, characters[i + 2]))
-        hashing.prefetch(lexicon.table, slot)
-        hashing.prefetch(lexicon.entries, slot)
+        prefetch(lexicon.table, slot)
+        prefetch(lexicon.entries, slot)
 
 
 @inlined

@@ -20,11 +20,10 @@ from asrhmm.text.model import TextModel
 from asrhmm.text.segment import crf, two_pass
 from asrhmm.text.segment.constraints import CUT, JOIN
 from asrhmm.text.segment.crf import CrfWeights
-from asrhmm.text.segment.margins import two_pass_margins
 from asrhmm.text.typed_once import typed_once
 
 _PART = "segmenter"
-_two_pass_margins = typed_once(two_pass_margins)
+_tag_margins = typed_once(two_pass.tag_margins)
 
 
 class Segmenter(ABC):
@@ -106,7 +105,7 @@ class NgramSegmenter(Segmenter):
     def margins(self, characters: np.ndarray, constraints: np.ndarray) -> np.ndarray:
         if not self.has_two_passes:
             return super().margins(characters, constraints)
-        return _two_pass_margins(self.model.ngrams, self.pair_cache, characters, constraints)
+        return _tag_margins(self.model.ngrams, self.pair_cache, characters, constraints)
 
     def exact_ends(self, characters: np.ndarray, constraints: np.ndarray) -> np.ndarray:
         """As `best_ends`, by Viterbi at the full order over every gap."""

@@ -8,12 +8,9 @@ from itertools import accumulate, chain, pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
-from numba import typeof, types
-from numba.experimental import structref
 
 from asrhmm.compiled import compiled
 from asrhmm.hmm import lattice
-from asrhmm.lm.ngram import Ngrams
 from asrhmm.text import hashing
 from asrhmm.text.alphabet import Alphabet, code_points
 from asrhmm.text.lexicon import Lexicon
@@ -30,6 +27,7 @@ from asrhmm.text.segment.crf import pad
 from asrhmm.text.segment.segmenters import NgramSegmenter, Segmenter, allowed_tags
 from asrhmm.text.segment.two_pass import best_ends
 from asrhmm.text.segment.user_dictionary import UserDictionary
+from asrhmm.text.typed_once import bind_tables
 
 _PIECE = 1 << 15  # longer text is worked in pieces, which keeps memory flat
 _LONGEST_INNER = 4
@@ -52,24 +50,16 @@ class Segmentation(NamedTuple):
     probability: float  # among all ways to cut the same text
 
 
-@structref.register
-class _TablesType(types.StructRef):
-    """numba's type for `_Tables`."""
-
-
-class _Tables(structref.StructRefProxy):
-    """What `_cut` reads. As one object it passes into compiled code faster than as many arrays."""
-
-
-structref.define_proxy(_Tables, _TablesType, ["indices", "kinds", "pair_cache", "ngrams"])
-
-
 def split_at(text: str, ends: np.ndarray) -> list[str]:
     """The words of `text`, given whether each character ends one."""
     if "\0" in text or not text:
         return [text[a:b] for a, b in pairwise([0, *(np.flatnonzero(ends) + 1).tolist()])]
     out = bytearray(8 * len(text))
-    size = _part(code_points(text), ends, out)
+    return split_joined(out, join_words(code_points(text), ends, out))
+
+
+def split_joined(out: bytearray, size: int) -> list[str]:
+    """The words that `join_words` wrote."""
     return utf_32_le_decode(out[:size], "surrogatepass")[0].split("\0")
 
 
@@ -89,18 +79,20 @@ class Tokenizer:
     ) -> None:
         self.alphabet, self.segmenter, self._simplify = alphabet, segmenter, simplify
         self.user_dictionary = UserDictionary(alphabet)
-        self._has_shortcut = isinstance(segmenter, NgramSegmenter) and segmenter.has_two_passes
+        self._has_two_passes = isinstance(segmenter, NgramSegmenter) and segmenter.has_two_passes
 
     @cached_property
-    def _shortcut(self) -> tuple[Callable[..., int], _Tables]:
-        """`_cut` compiled for our tables, and those. Typing them anew would slow every call."""
+    def _cut(self) -> Callable[[bytes, bytearray], int]:
         assert isinstance(self.segmenter, NgramSegmenter)
         alphabet, segmenter = self.alphabet, self.segmenter
-        tables = _bundle(
-            alphabet.indices, alphabet.kinds, segmenter.pair_cache, segmenter.model.ngrams
+        tables = segmenter.model.ngrams, segmenter.pair_cache, alphabet.indices, alphabet.kinds
+        return bind_tables(_cut, tables, b"", bytearray())
+
+    def takes_shortcut(self) -> bool:
+        """Whether the two passes alone decide the cuts, so that one compiled call can make them."""
+        return self._has_two_passes and not (
+            self.user_dictionary.added or self.user_dictionary.removed
         )
-        signature = tuple(map(typeof, (b"", bytearray(), tables)))
-        return _cut.compile(signature), tables  # type: ignore[attr-defined]
 
     def pieces(self, text: str) -> Iterator[str]:
         """Parts of moderate length that end with a word, and if possible a line or a sentence."""
@@ -123,12 +115,11 @@ class Tokenizer:
         return list(chain.from_iterable(map(self._piece_words, self.pieces(text))))
 
     def _piece_words(self, text: str) -> list[str]:
-        if self._has_shortcut and not (self.user_dictionary.added or self.user_dictionary.removed):
-            (cut, tables), out = self._shortcut, bytearray(8 * len(text))
-            simplified = self._simplify(text)
-            size = cut(utf_32_le_encode(simplified, "surrogatepass")[0], out, tables)
+        if self.takes_shortcut():
+            simplified, out = self._simplify(text), bytearray(8 * len(text))
+            size = self._cut(utf_32_le_encode(simplified, "surrogatepass")[0], out)
             if size:
-                words = utf_32_le_decode(out[:size], "surrogatepass")[0].split("\0")
+                words = split_joined(out, size)
                 return words if simplified is text else split_like(text, words)
         return split_at(text, self.ends(text))
 
@@ -196,29 +187,26 @@ class Tokenizer:
 
 
 @compiled
-def _bundle(indices: np.ndarray, kinds: np.ndarray, cache: np.ndarray, ngrams: Ngrams) -> _Tables:
-    """Called from Python, the constructor would be compiled anew in every process."""
-    return _Tables(indices, kinds, cache, ngrams)
-
-
-@compiled
-def _cut(text: bytes, out: bytearray, tables: Any) -> int:
+def _cut(tables: Any, text: bytes, out: bytearray) -> int:
     """Write UTF-32 `text` to `out` with NULs between words, and return the bytes written.
 
     One call with plain arguments keeps short sentences fast. It returns 0 for text that needs
     the general path: that with a NUL of its own, or perhaps an address.
     """
+    ngrams, pair_cache, indices, kinds = tables.contents
     codes = np.frombuffer(text, np.uint32)
-    constraints, has_address = boundary_constraints(codes, tables.kinds)
+    constraints, has_address = boundary_constraints(codes, kinds)
     if has_address:
         return 0
-    ends = best_ends(tables.ngrams, tables.pair_cache, pad(codes, tables.indices), constraints)
-    return _part(codes, ends, out)
+    return join_words(codes, best_ends(ngrams, pair_cache, pad(codes, indices), constraints), out)
 
 
 @compiled
-def _part(codes: np.ndarray, ends: np.ndarray, out: bytearray) -> int:
-    """Splitting one string at NULs is several times faster than slicing out each word."""
+def join_words(codes: np.ndarray, ends: np.ndarray, out: bytearray) -> int:
+    """Write UTF-32 with NULs between words to `out`, and count its bytes; 0 if `codes` has a NUL.
+
+    Splitting one string at NULs is several times faster than slicing out each word.
+    """
     parted, size = np.frombuffer(out, np.uint32), 0
     for i in range(len(codes)):
         if codes[i] == 0:

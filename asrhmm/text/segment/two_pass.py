@@ -10,10 +10,9 @@ from typing import Any
 
 import numpy as np
 
-from asrhmm.compiled import Cost, Index, compiled, inlined, routine
+from asrhmm.compiled import Cost, Index, compiled, inlined, prefetch, routine
 from asrhmm.lm.lookup import BATCH, LOOKUP, answer, ask, search
 from asrhmm.lm.ngram import Ngrams, cost_at, state_at
-from asrhmm.text import hashing
 from asrhmm.text.alphabet import BOUNDARY
 from asrhmm.text.bmes import BEGIN, END, MIDDLE, SINGLE
 from asrhmm.text.segment.constraints import CUT, JOIN, OPEN
@@ -60,6 +59,28 @@ def best_ends(
 ) -> np.ndarray:
     """Whether each character ends a word. The arguments are as for `settle`."""
     return resolve(ngrams, characters, settle(ngrams, cache, characters, constraints, MARGIN))
+
+
+@compiled
+def tag_margins(
+    ngrams: Ngrams, cache: np.ndarray, characters: np.ndarray, constraints: np.ndarray
+) -> np.ndarray:
+    """(n, 4) float32: the nats that giving each character each tag adds to the best path's cost.
+
+    It is inf for a tag that the first pass rules out. The arguments are as for `settle`.
+    """
+    settled = settle(ngrams, cache, characters, constraints, MARGIN)
+    margins, before = np.empty((len(settled), 4), np.float32), CUT
+    for at in range(len(settled)):
+        for tag in range(4):
+            margins[at, tag] = np.inf
+        is_settled = (before != OPEN) & (settled[at] != OPEN)
+        margins[at, _tag(before == CUT, settled[at] == CUT)] = 0 if is_settled else np.inf
+        before = settled[at]
+    nodes, arcs, visited = _search(ngrams, characters, settled)
+    if len(visited):
+        _sweep_back(nodes, arcs, visited, margins)
+    return margins
 
 
 @compiled
@@ -136,9 +157,16 @@ def _score(row: Index, tag: Index, next_ends_word: Index) -> Index:
 
 
 @inlined
+def _tag(starts_word: Any, ends_word: Any) -> Index:
+    return np.uint64(
+        (SINGLE if starts_word else END) if ends_word else (BEGIN if starts_word else MIDDLE)
+    )
+
+
+@inlined
 def _symbol(character: Index, starts_word: Any, ends_word: Any) -> Index:
     """White space is the boundary symbol even where a run of it makes one word."""
-    tag = (SINGLE if starts_word else END) if ends_word else (BEGIN if starts_word else MIDDLE)
+    tag = np.int64(_tag(starts_word, ends_word))
     return _END_SYMBOL if character == BOUNDARY else 4 * np.int64(character) + tag
 
 
@@ -155,9 +183,9 @@ def _read_pairs(
     last, size = len(rows) - 1, 0
     for i in range(len(rows)):
         rows[i] = _key(characters[i], characters[i + 1])
-        hashing.prefetch(cache, _slot(rows[min(i, _AHEAD)]))
+        prefetch(cache, _slot(rows[min(i, _AHEAD)]))
     for i in range(len(rows)):
-        hashing.prefetch(cache, _slot(rows[np.uint64(min(i + _AHEAD, last))]))
+        prefetch(cache, _slot(rows[np.uint64(min(i + _AHEAD, last))]))
         key = rows[i]
         rows[i] = row = cache[_slot(key)]
         missing[np.uint64(size)] = i
@@ -222,29 +250,46 @@ def _bigram_cost(ngrams: Ngrams, lookup: np.record, backoff: Cost, symbol: Index
 @compiled
 def resolve(ngrams: Ngrams, characters: np.ndarray, settled: np.ndarray) -> np.ndarray:
     """Whether each character ends a word. The full order decides the OPEN gaps of `settled`."""
+    ends = np.empty(len(settled), np.bool_)
+    for gap in range(len(settled)):
+        ends[gap] = settled[gap] == CUT
+    nodes, _, visited = _search(ngrams, characters, settled)
+    number = visited[-1] if len(visited) else 0
+    while number:
+        best_arc = np.int64(nodes[number].best_arc)
+        number = best_arc >> 1
+        if nodes[number].choices == 2:
+            ends[nodes[number].at] = best_arc & 1
+    return ends
+
+
+@compiled
+def _search(
+    ngrams: Ngrams, characters: np.ndarray, settled: np.ndarray
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The second pass's nodes and arcs, and the nodes that Viterbi reached, the final one last."""
     state: Index = len(ngrams.shorter) - 1  # the last state has the longest history
     reach = 0
     while state:
         reach, state = reach + 1, np.int64(ngrams.shorter[state])
-    ends, spans = np.empty(len(settled), np.bool_), np.empty(len(characters) + 1, np.int32)
-    length = _find_spans(settled, reach, ends, spans)
+    spans = np.empty(len(characters) + 1, np.int32)
+    length = _find_spans(settled, reach, spans)
     room = _USUAL_NODES * length
-    while room:
+    while True:
         nodes, arcs = np.empty(room, _NODE), np.empty(2 * room, _ARC)
+        queue = np.empty(room, np.uint32)
+        if not length:
+            return nodes, arcs, queue
         size = _add_unigrams(ngrams, characters, settled, spans[: length + 1], nodes, arcs)
         if _add_longer(ngrams, 2 * length + 1, size, nodes, arcs, np.empty(BATCH, LOOKUP)):
-            _viterbi(nodes, arcs, 2 * length, np.empty(room, np.uint32), ends)
-            break
+            return nodes, arcs, queue[: _viterbi(nodes, arcs, queue)]
         room *= 2
-    return ends
 
 
 @routine
-def _find_spans(settled: np.ndarray, reach: Index, ends: np.ndarray, spans: np.ndarray) -> Index:
-    """List the characters whose n-grams span an OPEN gap, and count them. Set `ends` elsewhere."""
+def _find_spans(settled: np.ndarray, reach: Index, spans: np.ndarray) -> Index:
+    """List the characters whose n-grams span an OPEN gap, and count them."""
     length, unlisted = 0, -1  # the opening BOUNDARY is character -1
-    for gap in range(len(settled)):
-        ends[gap] = settled[gap] == CUT
     for gap in range(len(settled)):
         if settled[gap] == OPEN:
             stop = min(gap + reach + 1, len(settled)) + 1
@@ -309,7 +354,7 @@ def _add_longer(
         for turn in range(count):
             node = nodes[np.uint64(done + turn)]
             ask(ngrams, lookups[turn], node.state, node.symbol)
-            hashing.prefetch(ngrams.backoff_codes, np.uint64(node.state))
+            prefetch(ngrams.backoff_codes, np.uint64(node.state))
         search(ngrams, lookups, count)
         for turn in range(count):
             node = nodes[np.uint64(done + turn)]
@@ -336,15 +381,13 @@ def _lengthen(
     node, is_new = nodes[np.uint64(size)], state != 0
     node.state, node.shorter = state, arc.target
     arc.target += (size - arc.target) * is_new
-    hashing.prefetch(ngrams.first, np.uint64(state))
+    prefetch(ngrams.first, np.uint64(state))
     return size + is_new
 
 
 @routine
-def _viterbi(
-    nodes: np.ndarray, arcs: np.ndarray, final: Index, queue: np.ndarray, ends: np.ndarray
-) -> None:
-    """Set `ends` at the OPEN gaps by the best path from node 0 to `final`."""
+def _viterbi(nodes: np.ndarray, arcs: np.ndarray, queue: np.ndarray) -> Index:
+    """Find the best path from node 0 to each node. List those reached in order, and count them."""
     nodes[0].total, queue[0], head, size = 0, 0, 0, 1
     while head < size:
         number: Index = np.int64(queue[np.uint64(head)])
@@ -356,9 +399,23 @@ def _viterbi(
             size += target.total == np.inf
             target.best_arc = arc if total < target.total else target.best_arc
             target.total = min(total, target.total)
-    number = final
-    while number:
-        best_arc = np.int64(nodes[number].best_arc)
-        number = best_arc >> 1
-        if nodes[number].choices == 2:
-            ends[nodes[number].at] = best_arc & 1
+    return size
+
+
+@routine
+def _sweep_back(
+    nodes: np.ndarray, arcs: np.ndarray, visited: np.ndarray, margins: np.ndarray
+) -> None:
+    """Lower `margins` to those of the arcs. Each node's total becomes its cost to the end."""
+    best, nodes[visited[-1]].total = nodes[visited[-1]].total, 0
+    for turn in range(len(visited) - 2, -1, -1):
+        number = np.int64(visited[np.uint64(turn)])
+        node, remaining = nodes[number], np.inf
+        for choice in range(np.int64(node.choices)):
+            arc = arcs[np.uint64(2 * number + choice)]
+            onward = arc.cost + nodes[arc.target].total
+            remaining = min(remaining, onward)
+            if node.symbol != _END_SYMBOL:
+                cell = np.uint64(node.at), np.uint64((node.symbol ^ _ENDING * choice) & 3)
+                margins[cell] = min(margins[cell], np.float32(node.total + onward - best))
+        node.total = remaining

@@ -4,11 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from asrhmm.compiled import compiled
+from asrhmm.compiled import compiled, prefetch
 from asrhmm.text import hashing
 from asrhmm.text.alphabet import BOUNDARY
 from asrhmm.text.lexicon import Lexicon
-from asrhmm.text.typed_once import typed_once
 
 # The columns of attributes. The lexicon's traits follow the last.
 NOTHING, WORD, FIRST, LAST, FIRST_TWO, LAST_TWO, SECOND, SHAPE, TAG, TRAITS = range(10)
@@ -23,7 +22,6 @@ class Vocabulary(NamedTuple):
     lexicon: Lexicon
 
 
-@typed_once
 @compiled
 def describe(codes: np.ndarray, ends: np.ndarray, vocabulary: Vocabulary) -> np.ndarray:
     """`describe_spans` for the words of a text, given whether each code point ends one."""
@@ -52,8 +50,8 @@ def describe_spans(
         key = hashing.EMPTY
         for index in range(start, last + 1):
             key = hashing.extend(key, indices[codes[index]])
-        hashing.prefetch(table, hashing.home(table, key))
-        hashing.prefetch(entries, hashing.home(table, key))
+        prefetch(table, hashing.home(table, key))
+        prefetch(entries, hashing.home(table, key))
         second = indices[codes[min(start + 1, last)]]
         penultimate = indices[codes[max(last - 1, start)]]
         attributes[word, WORD] = np.int64(key)

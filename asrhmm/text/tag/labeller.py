@@ -12,9 +12,10 @@ from typing import Self
 import numpy as np
 
 from asrhmm import storage
-from asrhmm.compiled import compiled, inlined
+from asrhmm.compiled import compiled, inlined, prefetch, routine
 from asrhmm.text import hashing
 from asrhmm.text.tag.attributes import SHAPE
+from asrhmm.text.tag.shortlists import Shortlists
 
 UNIT = 1 / 16  # nats per integer step
 _KIND = "word labeller"
@@ -33,9 +34,13 @@ class Labeller:
 
     def costs(self, attributes: np.ndarray) -> np.ndarray:
         """(words, labels) float32: the negated sum of each word's weights; inf if impossible."""
-        costs = np.zeros((len(attributes), len(self.labels)), np.float32)
-        costs[(attributes[:, SHAPE] == 0)[:, None] != (np.arange(len(self.labels)) == 0)] = np.inf
-        add_costs(self.weights, attributes, costs)
+        shape = len(attributes), len(self.labels)
+        costs, every = np.zeros(shape, np.float32), np.arange(shape[1], dtype=np.uint8)
+        costs[(attributes[:, SHAPE] == 0)[:, None] != (every == 0)] = np.inf
+        counts = np.where(attributes[:, SHAPE], shape[1], 1).astype(np.uint8)
+        add_costs(
+            self.weights, attributes, Shortlists(counts, np.tile(every, (shape[0], 1)), costs)
+        )
         return costs
 
     @property
@@ -82,41 +87,50 @@ def _pick(attributes: np.ndarray, word: int, column: int, low: int, high: int) -
 
 
 @compiled
-def add_costs(weights: tuple[np.ndarray, ...], attributes: np.ndarray, costs: np.ndarray) -> None:
-    """Add a `Labeller`'s weights to `costs`. Words with one possible label are passed over."""
-    templates, table, row_numbers, rows = weights
-    labels, words, count = rows.shape[1], np.empty(len(costs), np.int64), 0
-    for word in range(len(costs)):
-        possible = 0
-        for label in range(labels):
-            possible += costs[word, label] < np.inf
+def add_costs(weights: tuple[np.ndarray, ...], attributes: np.ndarray, lists: Shortlists) -> None:
+    """Add a `Labeller`'s weights to the costs of the words that have more than one label."""
+    words, count = np.empty(len(attributes), np.int64), 0
+    for word in range(len(attributes)):
         words[count] = word
-        count += possible > 1
-    keys = feature_keys(attributes, words[:count], templates)
-    # Each word's slots are fetched two words ahead and its rows one, to hide memory's latency.
-    found, sizes = np.empty((2, len(templates)), np.uint64), np.zeros(2, np.int64)
-    sums = np.empty(labels, np.int16)
-    for index in range(-2, count):
-        for number in range(len(templates) if index + 2 < count else 0):
-            home = hashing.home(table, keys[index + 2, number])
-            hashing.prefetch(table, home)
-            hashing.prefetch(row_numbers, home)
-        side, size = (index + 1) & 1, 0
-        for number in range(len(templates) if 0 <= index + 1 < count else 0):
-            slot = hashing.find(table, keys[index + 1, number])
-            if slot >= 0:
-                found[side, size] = row_numbers[np.uint64(slot)]
-                hashing.prefetch(rows, found[side, size])
-                size += 1
-        sizes[side] = size
-        if index < 0:
-            continue
-        for label in range(labels):
-            sums[label] = 0
-        for number in range(sizes[1 - side]):
-            row = found[1 - side, number]
-            for label in range(labels):
-                sums[label] += rows[row, label]
-        place = np.uint64(words[index])
-        for label in range(labels):
-            costs[place, label] -= np.float32(sums[label]) * np.float32(UNIT)
+        count += lists.counts[word] > 1
+    keys = feature_keys(attributes, words[:count], weights[0])
+    _add_rows(weights, words, keys, np.empty(count, np.int64), lists)
+
+
+@routine
+def _add_rows(
+    weights: tuple[np.ndarray, ...],
+    words: np.ndarray,
+    keys: np.ndarray,
+    sizes: np.ndarray,
+    lists: Shortlists,
+) -> None:
+    """Each word's slots are fetched two words ahead and its rows one, to hide memory's latency.
+
+    The numbers of its rows take the place of its keys, and `sizes` counts them.
+    """
+    templates, table, row_numbers, rows = weights
+    for index in range(len(keys) + 2):
+        for number in range(len(templates) if index < len(keys) else 0):
+            home = hashing.home(table, keys[index, number])
+            prefetch(table, home)
+            prefetch(row_numbers, home)
+        if 1 <= index <= len(keys):
+            at, size = np.uint64(index - 1), np.uint64(0)
+            label = np.uint64(lists.labels[words[at], 0])
+            for number in range(len(templates)):
+                slot = hashing.find(table, keys[at, number])
+                if slot >= 0:
+                    keys[at, size] = row = row_numbers[np.uint64(slot)]
+                    prefetch(rows[row], label)
+                    prefetch(rows[row], np.uint64(rows.shape[1] - 1))
+                    size += np.uint64(1)
+            sizes[at] = size
+        if index >= 2:
+            at = np.uint64(index - 2)
+            word = np.uint64(words[at])
+            for rank in range(lists.counts[word]):
+                label, total = np.uint64(lists.labels[word, rank]), 0
+                for number in range(sizes[at]):
+                    total += rows[keys[at, number], label]
+                lists.costs[word, rank] -= np.float32(total) * np.float32(UNIT)

@@ -16,7 +16,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from asrhmm import storage
-from asrhmm.compiled import compiled, kernel
+from asrhmm.compiled import Cost, Index, compiled, inlined, kernel, prefetch, routine
 from asrhmm.text import hashing
 from asrhmm.text.lexicon import FIRST_LIST
 from asrhmm.text.tag.attributes import (
@@ -30,10 +30,13 @@ from asrhmm.text.tag.attributes import (
     TRAITS,
     WORD,
 )
+from asrhmm.text.tag.shortlists import Shortlists, new_shortlists
 
 UNIT = 1 / 8  # nats per integer step
 UNLIKELY = 64  # the cost, in those steps, of a label that a known word is not expected to take
 CHARACTER_SLOTS = 4  # a word is spelled by its first two and its last two characters
+_SPELLED_WIDTH = 96  # steps behind an unknown word's best label, within which others are likely
+_ANY_COST = 1 << 15
 _KIND = "word level"
 
 
@@ -73,49 +76,101 @@ class Level(NamedTuple):
 class Emissions(NamedTuple):
     """What a level says about some words."""
 
-    costs: np.ndarray  # float32 (words, labels); inf where a label is ruled out
+    lists: Shortlists
     word_costs: np.ndarray  # float32 (words,): -ln P(word)
     contexts: np.ndarray  # int64 (words,): rows of `Level.contexts`
 
 
 @compiled
-def emit(level: Level, attributes: np.ndarray, weight: float) -> Emissions:
-    """The emissions of the words that have these attributes, with `costs` times `weight`."""
+def emit(level: Level, attributes: np.ndarray, weight: float, lists_all: bool) -> Emissions:
+    """The emissions of the words that have these attributes, with labels' costs times `weight`.
+
+    A word's shortlist has its likely labels. With `lists_all`, one that has several gets them all.
+    """
+    count, labels = len(attributes), level.emissions.shape[1]
+    found = Emissions(
+        new_shortlists(count, labels), np.empty(count, np.float32), np.empty(count, np.int64)
+    )
+    keys, sums = np.empty(key_count(attributes), np.uint64), np.empty(labels, np.int16)
+    _emit(level, attributes, weight, lists_all, found, keys, sums)
+    return found
+
+
+@routine
+def _emit(
+    level: Level,
+    attributes: np.ndarray,
+    weight: float,
+    lists_all: bool,
+    found: Emissions,
+    keys: np.ndarray,
+    sums: np.ndarray,
+) -> None:
     _, table, row_numbers, emissions, context_rows, _, _ = level
-    count, labels, unit = len(attributes), emissions.shape[1], np.float32(weight * UNIT)
-    costs, word_costs = np.empty((count, labels), np.float32), np.zeros(count, np.float32)
-    contexts, keys = np.empty(count, np.int64), np.empty(key_count(attributes), np.uint64)
-    for word in range(count):
+    (lists, word_costs, contexts), unit = found, np.float32(weight * UNIT)
+    for word in range(len(attributes)):
+        home = hashing.home(table, word_key(attributes, word))
+        prefetch(table, home)
+        prefetch(row_numbers, home)
+    for word in range(len(attributes)):
         slot = hashing.find(table, word_key(attributes, word))
         contexts[word] = row_numbers[slot] if slot >= 0 else ~attributes[word, TAG]
-        hashing.prefetch(emissions, np.uint64(max(contexts[word], 0)))
-    for word in range(count):
+        prefetch(emissions, np.uint64(max(contexts[word], 0)))
+    for word in range(len(attributes)):
         is_known = contexts[word] >= 0
-        row, likely = np.uint64(contexts[word] if is_known else ~contexts[word]), 0
+        row = np.uint64(contexts[word] if is_known else ~contexts[word])
         contexts[word] = row if row < len(context_rows) else attributes[word, TAG]
-        for label in range(labels):
-            costs[word, label] = np.float32(emissions[row, label]) * unit
-            likely += emissions[row, label] < UNLIKELY
-        word_cost = np.int64(emissions[row, 0]) + UNLIKELY
         if not attributes[word, SHAPE]:
-            for label in range(labels):
-                costs[word, label] = np.inf
-            costs[word, 0] = 0
+            lists.counts[word], lists.labels[word, 0], lists.costs[word, 0] = 1, 0, 0
+            word_costs[word] = 0
             continue
-        if not is_known:
+        if is_known:
+            word_costs[word] = (emissions[row, 0] + UNLIKELY) * UNIT
+            _list_labels(emissions[row], UNLIKELY, unit, lists, word)
+            if lists_all and lists.counts[word] > 1:
+                _list_labels(emissions[row], _ANY_COST, unit, lists, word)
+        else:
             spelling_keys(attributes, word, keys)
-            for key in keys:
-                slot = hashing.find(table, key) if key else -1
-                if slot >= 0:
-                    word_cost += emissions[row_numbers[slot], 0] + UNLIKELY
-                    for label in range(labels):
-                        costs[word, label] += np.float32(emissions[row_numbers[slot], label]) * unit
-        elif likely - (emissions[row, 0] < UNLIKELY) == 1:
-            for label in range(labels):
-                if emissions[row, label] >= UNLIKELY:
-                    costs[word, label] = np.inf
-        costs[word, 0], word_costs[word] = np.inf, word_cost * UNIT
-    return Emissions(costs, word_costs, contexts)
+            word_costs[word] = _spell(level, row, keys, sums) * UNIT
+            _list_labels(
+                sums, _ANY_COST if lists_all else _least(sums) + _SPELLED_WIDTH, unit, lists, word
+            )
+        prefetch(context_rows[np.uint64(contexts[word])], np.uint64(lists.labels[word, 0]))
+
+
+@inlined
+def _spell(level: Level, row: Index, keys: np.ndarray, sums: np.ndarray) -> Index:
+    """Set `sums` to an unknown word's `row` plus those of its `keys`, and return its own cost."""
+    emissions, rows = level.emissions, 1
+    for label in range(len(sums)):
+        sums[label] = emissions[row, label]
+    for key in keys:
+        slot = hashing.find(level.table, key) if key else -1
+        if slot >= 0:
+            part, rows = level.row_numbers[slot], rows + 1
+            for label in range(len(sums)):
+                sums[label] += emissions[part, label]
+    return sums[0] + rows * UNLIKELY
+
+
+@inlined
+def _least(steps: np.ndarray) -> Index:
+    least = _ANY_COST
+    for label in range(1, len(steps)):
+        least = min(least, steps[label])
+    return least
+
+
+@inlined
+def _list_labels(steps: np.ndarray, limit: int, unit: Cost, lists: Shortlists, word: Index) -> None:
+    """Give the word the labels whose `steps` are below `limit`, and at least one."""
+    count = np.uint64(0)
+    for label in range(1, len(steps)):
+        lists.labels[word, count] = label
+        count += np.uint64(steps[label] < limit)
+    lists.counts[word] = max(count, np.uint64(1))
+    for rank in range(lists.counts[word]):
+        lists.costs[word, rank] = np.float32(steps[lists.labels[word, rank]]) * unit
 
 
 @kernel

@@ -1,13 +1,13 @@
 """Parts of speech and named entities: two levels of the HMM, each with optional CRF weights."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from pathlib import Path
 from typing import NamedTuple, Self
 
 import numpy as np
 
-from asrhmm.compiled import compiled, routine
+from asrhmm.compiled import compiled, routine, spliced
 from asrhmm.errors import InputError, ModelError
 from asrhmm.hmm.lattice import best_path
 from asrhmm.text.alphabet import OTHER
@@ -15,10 +15,11 @@ from asrhmm.text.lexicon import USE, USED_AS_WORD
 from asrhmm.text.segment.constraints import CHINESE, NUMBER, PERCENT
 from asrhmm.text.tag.attributes import FIRST, SHAPE, TRAITS, Vocabulary, describe_spans
 from asrhmm.text.tag.labeller import Labeller, add_costs
-from asrhmm.text.tag.level import Level, emit
+from asrhmm.text.tag.level import Emissions, Level, emit
 from asrhmm.text.tag.methods import Method
 from asrhmm.text.tag.search import Settings, best_labels, label_lattice
-from asrhmm.text.tag.words import candidate_words, doubtful_lattice
+from asrhmm.text.tag.shortlists import Shortlists, best_label, cheapest
+from asrhmm.text.tag.words import candidate_words, doubtful_lattice, lexicon_cost
 from asrhmm.text.typed_once import typed_once
 
 SPACE_TAG = "w"
@@ -54,10 +55,12 @@ class _Scores(NamedTuple):
 
     level: Level
     settings: Settings
+    lists_all: bool  # as for `emit`
     crf: tuple[np.ndarray, ...]  # `Labeller.weights`
     uses_crf: bool
     spelling_tags: tuple[int, ...]  # for foreign words, numbers and signs; 0 where there is none
     replaceable: np.ndarray  # bool (labels,): those that a user's label stands in for
+    is_name: np.ndarray  # bool (labels,): those among ENTITY_TAGS
 
 
 class _Labelling:
@@ -66,11 +69,12 @@ class _Labelling:
     PART: str
     _LEVEL_WEIGHT: float  # beside the CRF
     _PRUNING: Mapping[str, tuple[float, float]]  # each method's `Settings.width` and `beam`
+    _LISTS_ALL: bool
 
     def __init__(self, crf: Labeller, level: Level | None = None) -> None:
         self.crf, self.labels, self.has_level = crf, crf.labels, level is not None
         self.level = level or Level.uniform(len(crf.labels))
-        self._scores = cache(self._scores_of)
+        self.scores = cache(self._scores_of)
 
     @classmethod
     def load(cls, model: Path) -> Self:
@@ -97,17 +101,19 @@ class _Labelling:
         return _Scores(
             self.level,
             Settings(costs.astype(np.float32), weight, *self._PRUNING[method]),
+            self._LISTS_ALL,
             self.crf.weights,
             uses_crf,
             tuple(self.labels.index(t) if t in self.labels else 0 for t in ("nx", "m", "w")),
             np.array(self._replaceable()),
+            np.array([label in ENTITY_TAGS for label in self.labels]),
         )
 
     def _best_labels(
         self, attributes: np.ndarray, given: list[tuple[int, int]], method: str
     ) -> np.ndarray:
         fixed = np.array(given, np.int64) if given else _NONE_GIVEN
-        return _best_labels(attributes, fixed, self._scores(method))
+        return _choose_labels(attributes, fixed, self.scores(method))
 
 
 class Tagger(_Labelling):
@@ -116,6 +122,7 @@ class Tagger(_Labelling):
     PART = "tagger"
     _LEVEL_WEIGHT = 0.4
     _PRUNING = {Method.HMM: (6.0, 7.0), Method.CRF: (5.0, 6.5)}  # noqa: RUF012
+    _LISTS_ALL = False
 
     def best_ends(
         self, codes: np.ndarray, margins: np.ndarray, vocabulary: Vocabulary
@@ -124,8 +131,7 @@ class Tagger(_Labelling):
 
         `margins` are the character HMM's, as `candidate_words` takes them.
         """
-        level, settings, _, _, spelling_tags, _ = self._scores(Method.HMM)
-        return _best_ends(codes, margins, vocabulary, level, settings, spelling_tags)
+        return _choose_ends(codes, margins, vocabulary, self.scores(Method.HMM))
 
     def best_tags(
         self, attributes: np.ndarray, given: Mapping[int, str], method: str = Method.CRF
@@ -141,20 +147,26 @@ class EntityFinder(_Labelling):
     PART = "entities"
     _LEVEL_WEIGHT = 0.1
     _PRUNING = {Method.HMM: (12.0, 12.0), Method.CRF: (10.0, 10.0)}  # noqa: RUF012
+    _LISTS_ALL = True  # a name may hold a word that was never seen in one
 
     def _replaceable(self) -> list[bool]:
         """A user's name is a whole name of its type, or else part of a longer name."""
         return [label[:1] in ("O", "S") for label in self.labels]
 
-    def find(
+    def best_labels(
         self, attributes: np.ndarray, given: Mapping[int, str], method: str = Method.CRF
-    ) -> Iterator[tuple[int, int, str]]:
-        """Each entity's first and last word and its type. `attributes` include the tags."""
+    ) -> np.ndarray:
+        """Numbers in ENTITY_LABELS. `attributes` include the tags, and `given` has the user's."""
         wholes = ((word, f"S-{ENTITY_TAGS.get(tag, tag)}") for word, tag in given.items())
         known = [(word, self.labels.index(whole)) for word, whole in wholes if whole in self.labels]
-        path = self._best_labels(attributes, known, method)
-        first, previous, named = 0, -2, (path > 1).nonzero()[0]
-        for word, label in zip(named.tolist(), path[named].tolist(), strict=True):
+        return self._best_labels(attributes, known, method)
+
+
+def entity_spans(labels: Iterable[int]) -> Iterator[tuple[int, int, str]]:
+    """Each entity's first and last word and its type, from the words' numbers in ENTITY_LABELS."""
+    first, previous = 0, -2
+    for word, label in enumerate(labels):
+        if label > 1:
             bmes_tag, kind = ENTITY_LABELS[label].split("-")
             first = word if bmes_tag in "BS" or word > previous + 1 else first
             previous = word
@@ -163,53 +175,70 @@ class EntityFinder(_Labelling):
                 yield first, word, kind
 
 
-@typed_once
 @compiled
-def _best_ends(
-    codes: np.ndarray,
-    margins: np.ndarray,
-    vocabulary: Vocabulary,
-    level: Level,
-    settings: Settings,
-    spelling_tags: tuple[int, ...],
+def choose_ends(
+    codes: np.ndarray, margins: np.ndarray, vocabulary: Vocabulary, scores: _Scores
 ) -> np.ndarray:
+    """The kernel of `Tagger.best_ends`."""
     starts, stops, costs = candidate_words(margins)
-    kept, words = doubtful_lattice(starts, stops, costs)
-    ends = np.zeros(len(codes), np.bool_)
-    for stop in stops:
-        ends[stop - 1] = True
-    if len(kept):
+    ends, overlaps = np.zeros(len(codes), np.bool_), False
+    for word in range(len(stops)):
+        ends[stops[word] - 1] = True
+        overlaps |= word > 0 and starts[word] < stops[word - 1]
+    if overlaps:
+        kept, words = doubtful_lattice(starts, stops, costs)
         attributes = describe_spans(codes, starts[kept], stops[kept], vocabulary)
-        emissions = emit(level, attributes, settings.weight)
-        _tag_by_spelling(attributes, emissions.costs, spelling_tags)
+        emissions = _emissions(attributes, scores)
         for arc, word in enumerate(kept):
             words.costs[arc] += _WORD_WEIGHT * emissions.word_costs[arc]
+            is_name = scores.is_name[best_label(emissions.lists, arc)]
+            words.costs[arc] += lexicon_cost(attributes, arc, stops[word] - starts[word], is_name)
             ends[stops[word] - 1] = False
-        for choice in best_path(label_lattice(words, level, emissions, settings))[:-2]:
-            ends[stops[kept[choice // len(settings.transitions)]] - 1] = True
+        path = best_path(label_lattice(words, scores.level, emissions, scores.settings))
+        for choice in path[:-2]:
+            ends[stops[kept[choice // len(scores.replaceable)]] - 1] = True
     return ends
 
 
-@typed_once
 @compiled
-def _best_labels(attributes: np.ndarray, given: np.ndarray, scores: _Scores) -> np.ndarray:
-    """`given` has a row (word, label) for each of the user's labels."""
-    emissions = emit(scores.level, attributes, scores.settings.weight)
-    costs = emissions.costs
-    _tag_by_spelling(attributes, costs, scores.spelling_tags)
+def choose_labels(attributes: np.ndarray, given: np.ndarray, scores: _Scores) -> np.ndarray:
+    """Each word's label. `given` has a row (word, label) for each of the user's labels."""
+    emissions = _emissions(attributes, scores)
+    lists = emissions.lists
     if scores.uses_crf:
-        add_costs(scores.crf, attributes, costs)
-    for word, label in given:
-        cheapest = np.float32(_FORBIDDEN)
-        for rival in range(costs.shape[1]):
-            if scores.replaceable[rival]:
-                cheapest, costs[word, rival] = min(cheapest, costs[word, rival]), np.inf
-        costs[word, label] = cheapest
+        add_costs(scores.crf, attributes, lists)
+    for row in range(len(given)):
+        _impose(lists, given[row, 0], given[row, 1], scores.replaceable)
     return best_labels(scores.level, emissions, scores.settings)
 
 
+_choose_ends, _choose_labels = typed_once(choose_ends), typed_once(choose_labels)
+
+
+@spliced
+def _emissions(attributes: np.ndarray, scores: _Scores) -> Emissions:
+    emissions = emit(scores.level, attributes, scores.settings.weight, scores.lists_all)
+    _tag_by_spelling(attributes, emissions.lists, scores.spelling_tags)
+    return emissions
+
+
 @routine
-def _tag_by_spelling(attributes: np.ndarray, costs: np.ndarray, tags: tuple[int, ...]) -> None:
+def _impose(lists: Shortlists, word: int, label: int, replaceable: np.ndarray) -> None:
+    """Put `label` in the place of the word's `replaceable` labels, at the best of their costs."""
+    counts, labels, costs = lists
+    fallback, cost, kept = cheapest(lists, word), np.float32(np.inf), 0
+    for rank in range(counts[word]):
+        if replaceable[labels[word, rank]]:
+            cost = min(cost, costs[word, rank])
+        else:
+            labels[word, kept], costs[word, kept] = labels[word, rank], costs[word, rank]
+            kept += 1
+    labels[word, kept], costs[word, kept] = label, cost if cost < np.inf else fallback
+    counts[word] = kept + 1
+
+
+@routine
+def _tag_by_spelling(attributes: np.ndarray, lists: Shortlists, tags: tuple[int, ...]) -> None:
     """Settle unknown words that are not Chinese, of which a newspaper corpus has too few."""
     foreign, number, sign = tags
     for word in range(len(attributes)):
@@ -227,7 +256,5 @@ def _tag_by_spelling(attributes: np.ndarray, costs: np.ndarray, tags: tuple[int,
                 foreign if kind > NUMBER else number if kind == NUMBER or last == PERCENT else sign
             )
             if tag:
-                cheapest = np.float32(np.inf)
-                for label in range(costs.shape[1]):
-                    cheapest, costs[word, label] = min(cheapest, costs[word, label]), np.inf
-                costs[word, tag] = cheapest
+                lists.costs[word, 0] = cheapest(lists, word)
+                lists.counts[word], lists.labels[word, 0] = 1, tag

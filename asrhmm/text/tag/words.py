@@ -2,13 +2,17 @@
 
 import numpy as np
 
-from asrhmm.compiled import Index, compiled
+from asrhmm.compiled import Index, compiled, routine
 from asrhmm.hmm.lattice import Lattice
+from asrhmm.text.lexicon import FIRST_LIST, SHARE_BANDS, USE, USED_AS_WORD
+from asrhmm.text.tag.attributes import TRAITS
 
 _BEAM = 4.0  # nats behind the best segmentation; rivals further back hardly ever win on their tags
 _CONTEXT = 2  # words kept on each side of a doubtful span, which is as far as trigrams see
 _LONGEST_RIVAL = 16  # characters; without a limit a repeated character would take quadratic time
 _TIE = 1e-3
+_SHARE_COSTS = -np.log(np.add(SHARE_BANDS[:-1], SHARE_BANDS[1:]) / 2)
+_LENGTH_COST = 1.5  # nats a character; the level of tags spells only a long word's two ends
 
 
 @compiled
@@ -71,3 +75,19 @@ def doubtful_lattice(
         arcs[2, arc], own[arc], reach = arc, costs[word], max(reach, stops[word])
     arcs[0, -1], arcs[1, -1], arcs[2, -1] = reach - skipped, reach - skipped + 1, len(kept)
     return kept, Lattice(arcs[0], arcs[1], arcs[2], own)
+
+
+@routine
+def lexicon_cost(attributes: np.ndarray, word: int, length: int, is_name: bool) -> float:
+    """What the lexicon holds against a candidate word of `length` characters.
+
+    A corpus word pays if its characters are often cut otherwise there. One that no source has pays
+    for each character after its second, unless it `is_name` by its spelling.
+    """
+    use = attributes[word, TRAITS + USE]
+    if use >= USED_AS_WORD:
+        return _SHARE_COSTS[(use - USED_AS_WORD) % len(_SHARE_COSTS)] if length > 1 else 0.0
+    for column in range(TRAITS + FIRST_LIST, attributes.shape[1]):
+        if attributes[word, column]:
+            return 0.0
+    return 0.0 if is_name else _LENGTH_COST * max(length - 2, 0)

@@ -11,7 +11,16 @@ import numpy as np
 from asrhmm.compiled import compiled
 from asrhmm.text import hashing
 from asrhmm.text.alphabet import BOUNDARY, RARE_HAN, Alphabet
-from asrhmm.text.lexicon import FIRST_LIST, LENGTH, SECOND_TAG, TAG, USE, USED_AS_WORD, Lexicon
+from asrhmm.text.lexicon import (
+    FIRST_LIST,
+    LENGTH,
+    SECOND_TAG,
+    SHARE_BANDS,
+    TAG,
+    USE,
+    USED_AS_WORD,
+    Lexicon,
+)
 from asrhmm.text.user_words import UserWord
 
 FOLDS = 10
@@ -141,9 +150,9 @@ def _list_traits(entries: dict[str, UserWord]) -> np.ndarray:
 def _use(as_word: np.ndarray, anywhere: np.ndarray) -> np.ndarray:
     """How often some characters are a word, and what share of their occurrences that is."""
     amount = np.digitize(as_word, [2, 5, 30])
-    share = np.digitize(as_word / np.maximum(anywhere, 1), [0.05, 0.3, 0.6, 0.9, 0.999])
+    share = np.digitize(as_word / np.maximum(anywhere, 1), SHARE_BANDS[1:-1])
     never = np.digitize(anywhere, [1, 5])
-    return np.where(as_word > 0, USED_AS_WORD + amount * 6 + share, never)
+    return np.where(as_word > 0, USED_AS_WORD + amount * (len(SHARE_BANDS) - 1) + share, never)
 
 
 def _usual_tags(slots: np.ndarray, tags: np.ndarray, size: int) -> np.ndarray:
