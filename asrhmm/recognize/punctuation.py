@@ -47,6 +47,7 @@ _BRIEF_PAUSE = 0.1  # seconds
 _MARK_BONUS = 0.5  # F1 is best where marks are written at less than even odds
 _IN_WORD_COST = 1.5  # low, since the segmenter also joins misheard characters
 _IN_IDIOM_COST = 10.0
+_ENGLISH_TRUST = 2.0  # times the weight of a proposed mark, added between English words
 _LONG_CLAUSE, _LONG_CLAUSE_COST = 28, 0.7  # characters, and the cost of each one more
 _SHORT_UTTERANCE, _SHORT_UTTERANCE_COST = 5, 2.0  # characters; so few read well without a mark
 _LONGEST_CLAUSE = 60  # words; it keeps the lattice linear in the utterance
@@ -133,10 +134,17 @@ class Punctuator:
         )
 
     def _inner_costs(self, words: Sequence[Word], ends: np.ndarray) -> np.ndarray:
-        """Against marks inside a word or a number, which a speaker's pause may have parted."""
+        """Against marks inside a word or a number, which a speaker's pause may have parted.
+
+        The segmenter and the network read neighbouring English words as one, so between those a
+        proposed mark is favoured instead.
+        """
         analyzer, texts = self._model.analyzer, [word.text for word in words]
         cuts = list(accumulate(map(len, analyzer.segment("".join(texts)))))
         costs = np.where(np.isin(ends, cuts), 0, _IN_WORD_COST)
+        for place, (word, after) in enumerate(pairwise(words)):
+            if word.mark and (word.text[-1] + after.text[0]).isascii():
+                costs[place] = -_ENGLISH_TRUST * self._weights.proposed
         spans = [(a, b) for a in range(len(texts)) for b in (a + 2, a + 3) if b <= len(texts)]
         phrases = ["".join(texts[a:b]) for a, b in spans]
         for (a, b), phrase, is_listed in zip(
