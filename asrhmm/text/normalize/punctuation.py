@@ -29,7 +29,7 @@ class PunctuationModel:
 
     characters: np.ndarray  # uint32 code points, ascending; character i has the number i + 1
     bigrams: np.ndarray  # uint32 `bigram_keys`, ascending, numbered likewise
-    weights: dict[str, np.ndarray]  # float32, named as in `training.text.punctuation.Network`
+    weights: dict[str, np.ndarray]  # float32, named as in training's `GapNetwork`
 
     def log_probabilities(self, text: str) -> np.ndarray:
         """(len(text), 5) for `text` in spoken form, without marks and not empty.

@@ -40,7 +40,7 @@ class Punctuated(NamedTuple):
         return cls(codes[said], kinds[1:][said])
 
 
-class Network(nn.Module):
+class GapNetwork(nn.Module):
     """What `PunctuationModel.log_probabilities` computes, for batches of equal length."""
 
     def __init__(self, characters: int, bigrams: int) -> None:
@@ -81,7 +81,7 @@ def train_punctuation(parts: Iterable[tuple[Punctuated, float]], examples: int) 
 
     random = np.random.default_rng(0)
     torch.manual_seed(0)
-    network, mishear = Network(len(listed), len(bigrams)), _Mishearing(listed, characters)
+    network, mishear = GapNetwork(len(listed), len(bigrams)), _Mishearing(listed, characters)
     optimiser = torch.optim.AdamW(
         network.parameters(), betas=(0.9, 0.99), weight_decay=0.03, fused=True
     )
