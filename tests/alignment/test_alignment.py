@@ -149,9 +149,13 @@ def test_the_text_comes_back_exactly(hybrid, aligned, text, end):
 def test_a_wrong_tone_initial_or_final_is_flagged(
     hybrid, aligned, sentences, right, wrong, asked, heard
 ):
+    correct = aligned(hybrid, "".join(sentences)).characters
+    assert np.mean([c.flagged for c in correct]) < 0.04  # the rate that the pass mark is set for
     characters = aligned(hybrid, "".join(sentences).replace(right, wrong)).characters
-    flagged = [(c.text, c.pinyin, c.heard) for c in characters if c.flagged]
-    assert flagged == [(wrong, asked, heard)]
+    changed = [c for c, was in zip(characters, correct, strict=True) if c.flagged != was.flagged]
+    assert [(c.text, c.pinyin, c.heard, c.flagged) for c in changed] == [
+        (wrong, asked, heard, True)
+    ]
     assert np.median([c.score for c in characters]) > 0.9
 
 

@@ -230,10 +230,10 @@ def test_a_lone_token_never_waits_for_good_before_a_costly_character(hybrid, ide
 def test_a_lone_word_or_a_grammars_phrase_need_not_be_clear(hybrid, movie, grammar, kept):
     pytest.importorskip("pynini")
     strict = copy(hybrid)
-    tuning = hybrid.model.tuning.changed(least_clarity=18.5, causal_grammars=False)
+    tuning = hybrid.model.tuning.changed(least_clarity=24, causal_grammars=False)
     strict.model = replace(hybrid.model, tuning=tuning)
     heard = [
         strict.transcribe(x, 16000, grammar=grammar, verbatim=True)
-        for x in np.split(movie, [15400])
+        for x in np.split(movie, [14400])
     ]
     assert [transcript.text for transcript in heard if transcript.text] == kept

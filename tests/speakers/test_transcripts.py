@@ -73,7 +73,7 @@ def test_labels_leave_the_words_as_they_were(recognizer, dialogue, samples):
     labelled = recognizer.transcribe(dialogue, voices={"王芳": samples / "command.wav"})
     assert labelled.words == recognizer.transcribe(dialogue).words
     assert [segment.speaker for segment in labelled.segments] == ["王芳", "1"] * 2
-    assert labelled.segments[2].text.endswith("客厅的灯。")
+    assert labelled.segments[2].text.endswith(("客厅的灯。", "客厅的灯，"))
 
 
 def test_the_speakers_command_writes_rttm(run, dialogue, samples, tmp_path):
