@@ -13,6 +13,7 @@ from asrhmm import storage
 from asrhmm.acoustic.networks import open_session
 from asrhmm.acoustic.onnx_builder import Builder
 from asrhmm.acoustic.whisper import conversion, source
+from asrhmm.acoustic.whisper.decoder import Decoder
 from asrhmm.acoustic.whisper.encoder import Encoder
 from asrhmm.acoustic.whisper.inputs import decibels
 from asrhmm.audio.features import FrontEnd
@@ -37,6 +38,14 @@ def encoded(small_joint, levels):
     return small_joint.model.acoustic.transform.whisper(levels)
 
 
+@pytest.fixture(scope="module")
+def unquantised(small_joint, tmp_path_factory):
+    """A folder with float weights. `small_joint` skips where the checkpoint cannot be had."""
+    base, folder = source.Source.load(BASE), tmp_path_factory.mktemp("float")
+    conversion.convert(base, conversion.fetch(base), folder, limit=None)
+    return folder
+
+
 def cosine(a, b):
     return np.mean((a * b).sum(1) / np.linalg.norm(a, axis=1) / np.linalg.norm(b, axis=1))
 
@@ -51,11 +60,9 @@ def test_the_summary_stands_in_for_the_padding(encoded, levels):
     assert cosine(Encoder(BASE)(padded)[: len(encoded)], encoded) > 0.93
 
 
-def test_float_weights_agree_with_int8(encoded, levels, tmp_path):
+def test_float_weights_agree_with_int8(encoded, levels, unquantised):
     """They are what a GPU runs."""
-    base = source.Source.load(BASE)
-    conversion.convert(base, conversion.fetch(base), tmp_path, limit=None, decoder=False)
-    assert 0.97 < cosine(Encoder(tmp_path)(levels), encoded) < 0.9999
+    assert 0.97 < cosine(Encoder(unquantised)(levels), encoded) < 0.9999
 
 
 def test_one_huge_frame_does_not_blur_the_others():
@@ -77,7 +84,8 @@ def test_the_decoder_by_itself_reads_a_clip(decoder, encoded):
     assert decoder.mandarin(tree) > 0.9
 
 
-def test_a_branch_of_the_tree_sees_its_own_ancestors_alone(decoder, encoded):
+def test_a_branch_of_the_tree_sees_its_own_ancestors_alone(unquantised, encoded):
+    decoder = Decoder(unquantised)  # int8 rounds a row by its neighbours' range
     tree, prompt = decoder.tree(encoded), decoder.prompt([])
     texts = [decoder.tokenize("我喜欢看"), decoder.tokenize("the cat sat")]
     nodes = [tree.start(prompt)[0]] * 2
@@ -85,7 +93,7 @@ def test_a_branch_of_the_tree_sees_its_own_ancestors_alone(decoder, encoded):
         nodes, following = tree.extend(nodes, tokens)
     alone = np.array([decoder.tree(encoded).start(prompt + text[:3])[1] for text in texts])
     distances = np.abs(np.exp(following)[:, None] - np.exp(alone)).sum(axis=2)
-    assert distances.diagonal().max() < 0.7  # int8 rounds a row by its neighbours' range
+    assert distances.diagonal().max() < 0.001
     assert distances[::-1].diagonal().min() > 1.5
 
 

@@ -186,7 +186,7 @@ def test_a_dask_worker_killed_midway_loses_no_file(transcribe, tmp_path):
 def test_a_terminal_is_told_of_large_only_when_the_speech_is_hard(transcribe, samples, monkeypatch):
     speech = np.tile(read_audio(samples / "weather.wav"), 4)
     soundfile.write("clear.wav", speech, 16000)
-    soundfile.write("hard.wav", speech, 32000)  # twice as fast, and an octave up
+    soundfile.write("hard.wav", speech, 29000)  # nearly twice as fast, and shrill
     assert "--model large" not in transcribe("hard.wav")[2]
     monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
     assert "--model large" in transcribe("hard.wav")[2]
