@@ -46,7 +46,11 @@ def run(*command):
 
 @pytest.mark.parametrize("code", examples("python"))
 def test_python_example(checkout, code):
-    run(sys.executable, "-c", code)
+    """A new process is slow to start, so it is kept for those that could change shared words."""
+    if re.search(r"jieba|asrhmm\.(add|load|remove)_word", code):
+        run(sys.executable, "-c", code)
+    else:
+        exec(code, {"__name__": "__main__"})
 
 
 @pytest.mark.parametrize("code", examples("sh"))
