@@ -255,6 +255,7 @@ def trained(
     return f"{size / 1e6:.1f}", *f1, f"{perplexity:.0f}"
 
 
+STRIDE = 4  # these two tables train on every fourth paragraph, which keeps them to minutes
 MODEL_COLUMNS = "MB", "F1, pku-test", "F1, gsdsimp-test", "Perplexity"
 TRIGRAM = TextOptions(order=3, segmenter=SegmenterKind.NGRAM)
 CRF = TextOptions(segmenter=SegmenterKind.CRF)
@@ -262,7 +263,7 @@ TEXTBOOK = TextOptions(order=1, segmenter=SegmenterKind.TEXTBOOK)
 
 
 def options(data: Path) -> Iterator[Row]:
-    corpus = tagged(data, "pd1998-train")
+    corpus = tagged(data, "pd1998-train")[::STRIDE]
     yield "Model", *MODEL_COLUMNS
     cut, size = maximum_matching(corpus)
     f1 = [word_f1(cut, tagged(data, name)) for name in ("pku-test", "gsdsimp-test")]
@@ -272,7 +273,7 @@ def options(data: Path) -> Iterator[Row]:
     rows["`--segmenter ngram --order 3`"] = TRIGRAM
     changes = [("order", n) for n in (1, 2, 4)] + [("places", 6), ("bits", 8)]
     changes += [("smoothing", s) for s in Smoothing if s != TRIGRAM.smoothing]
-    changes += [("max_ngrams", n) for n in (500_000, 200_000)]
+    changes += [("max_ngrams", n) for n in (200_000, 80_000)]
     for name, value in changes:
         rows[f"… with `--{name.replace('_', '-')} {value}`"] = replace(TRIGRAM, **{name: value})
     rows["`--segmenter crf --order 4`"] = CRF
@@ -281,7 +282,7 @@ def options(data: Path) -> Iterator[Row]:
 
 
 def learning(data: Path) -> Iterator[Row]:
-    corpus, lines = tagged(data, "pd1998-train"), raw(data, "news-politics")
+    corpus, lines = tagged(data, "pd1998-train")[::STRIDE], raw(data, "news-politics")[::STRIDE]
     yield "Model", "Segmented paragraphs", "Raw text", *MODEL_COLUMNS[1:]
     runs = [
         ("textbook", TEXTBOOK, 0, "Baum-Welch"),
