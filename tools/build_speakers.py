@@ -1,9 +1,11 @@
 """Rebuild asrhmm/models/speakers.
 
     pip install --no-deps --target WEIGHTS resemblyzer==0.1.4 silero-vad==6.3
+    git clone https://github.com/jimbozhang/speechocean762 WEIGHTS/speechocean762
     python tools/build_speakers.py DATA WEIGHTS
 
-The two networks are their makers', converted. PLDA is estimated on DATA's training speakers.
+The two networks are their makers', converted. PLDA is estimated on DATA's training speakers and
+speechocean762's, who add many high voices.
 """
 
 import argparse
@@ -29,8 +31,9 @@ def build_speakers(data: Path, weights: Path) -> None:
     checkpoint = torch.load(weights / "resemblyzer/pretrained.pt", "cpu", weights_only=True)
     encoder = encoder_graph({name: x.numpy() for name, x in checkpoint["model_state"].items()})
     networks = SpeechDetector(detector), VoiceEncoder(encoder)
+    corpora = data / "speech/train.tsv", weights / "speechocean762/train"
     voices = augmented_voices(
-        read_corpus(data / "speech/train.tsv").utterances,
+        [utterance for corpus in corpora for utterance in read_corpus(corpus).utterances],
         Augmenter(data / "noise/train", data / "rooms"),
     )
     plda = fit_plda(WindowStream(*networks).whole(voice).embeddings for voice in voices)

@@ -3,7 +3,8 @@
 A state is a speaker, whose voice is a hidden variable with PLDA's prior. Variational Bayes
 alternates between the voices and the forward-backward pass, starting from too many speakers, and
 those that explain nothing die out. Two halves of one voice can keep each other alive, so speakers
-that PLDA finds alike are also merged. That joins the blocks of a long recording too.
+whose means are no farther apart than one voice's might be are also merged. That joins the blocks of
+a long recording too.
 """
 
 from dataclasses import dataclass, replace
@@ -27,7 +28,11 @@ class ClusteringOptions:
     acoustic_scale: float = 0.2  # of a second's log likelihood, against the transitions
     observations: float = 1.0  # that a second counts as: more finds more speakers
     most_observations: float = 5.0  # however long one speaks, since a voice itself drifts
-    same_voice: float = -6.0  # the log odds above which two speakers are merged
+    same_voice: float = -18.0  # the log odds below which two speakers stay apart
+    # Two means of one voice differ, in mean square, by up to drift + scatter / seconds for each.
+    drift: float = 0.42
+    scatter: float = 2.7
+    most_seconds: float = 20.0  # that count in merging, or long recordings would split voices
     least_seconds: float = 3.0  # a speaker who says less is taken for the most alike other
     loop: float = 0.8  # the probability that a step keeps its speaker without drawing again
     first_speakers: int = 24  # in each block
@@ -81,6 +86,20 @@ class Clustering:
         own = self._discounted(np.asarray(own_seconds), own_sum)
         return self.plda.log_ratio(*self._discounted(seconds, sums), *own)
 
+    def _distances(self, seconds: np.ndarray, sums: np.ndarray, speaker: int) -> np.ndarray:
+        """From one speaker's mean to each, where 1 is the most that one voice would show.
+
+        PLDA's odds alone would merge voices of a kind that was rare in its training, and the plain
+        distance alone would merge those who say little. So either may keep two speakers apart.
+        """
+        options, means = self.options, sums / seconds[:, None]
+        seconds = seconds.clip(max=options.most_seconds)
+        sums = seconds[:, None] * means
+        odds = self.log_odds(seconds, sums, seconds[speaker], sums[speaker])
+        squares = ((means - means[speaker]) ** 2).mean(axis=1)
+        most = options.drift + options.scatter * (1 / seconds + 1 / seconds[speaker])
+        return np.maximum(squares / most, odds / options.same_voice)
+
     def _discounted(self, seconds: np.ndarray, sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         rate = 1 / (1 / self.options.observations + seconds / self.options.most_observations)
         return rate * seconds, rate[..., None] * sums
@@ -121,23 +140,23 @@ class Clustering:
         seconds, sums = heard.totals(labels)
         owners, is_left = np.arange(len(seconds)), np.ones(len(seconds), bool)
 
-        def odds_for(speaker: int) -> np.ndarray:
-            odds = self.log_odds(seconds, sums, seconds[speaker], sums[speaker])
-            return np.where(is_left & (owners != speaker), odds, -np.inf)
+        def apart_from(speaker: int) -> np.ndarray:
+            distances = self._distances(seconds, sums, speaker)
+            return np.where(is_left & (owners != speaker), distances, np.inf)
 
-        odds = np.array([odds_for(speaker) for speaker in range(len(owners))])
+        apart = np.array([apart_from(speaker) for speaker in range(len(owners))])
         for _ in range(len(owners) - (count or 1)):
-            kept, gone = np.unravel_index(odds.argmax(), odds.shape)
-            if count is None and odds[kept, gone] <= self.options.same_voice:
+            kept, gone = np.unravel_index(apart.argmin(), apart.shape)
+            if count is None and apart[kept, gone] > 1:
                 gone = np.where(is_left, seconds, np.inf).argmin()
                 if seconds[gone] >= self.options.least_seconds:
                     break
-                kept = odds[gone].argmax()
+                kept = apart[gone].argmin()
             seconds[kept] += seconds[gone]
             sums[kept] += sums[gone]
             owners[owners == gone], is_left[gone] = kept, False
-            odds[gone] = odds[:, gone] = -np.inf
-            odds[kept] = odds[:, kept] = odds_for(int(kept))
+            apart[gone] = apart[:, gone] = np.inf
+            apart[kept] = apart[:, kept] = apart_from(int(kept))
         return _renumbered(owners[labels])
 
 

@@ -8,8 +8,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from asrhmm.speakers.networks import unit
-
 
 @dataclass(frozen=True)
 class Plda:
@@ -21,7 +19,7 @@ class Plda:
 
     def project(self, embeddings: np.ndarray) -> np.ndarray:
         """From (n, width) to observations, (n, dimensions)."""
-        return (unit(embeddings - self.mean) @ self.projection).astype(np.float64)
+        return ((embeddings - self.mean) @ self.projection).astype(np.float64)
 
     def posterior(self, counts: np.ndarray, sums: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The mean and the variance of each speaker's voice, both shaped as `sums`."""

@@ -12,10 +12,10 @@ WIDTH = 64
 PLDA = Plda(np.zeros(WIDTH), np.eye(WIDTH), np.full(WIDTH, 1.5))
 
 
-def talk(speakers, turns, windows=10):
+def talk(speakers, turns, windows=10, spread=1.5):
     dice = np.random.default_rng(0)
     truth = (np.arange(turns) % speakers).repeat(windows)
-    voices = dice.normal(size=(speakers, WIDTH)) * np.sqrt(PLDA.between)
+    voices = dice.normal(size=(speakers, WIDTH)) * np.sqrt(spread)
     vectors = voices[truth] + dice.normal(size=(len(truth), WIDTH))
     return truth, Observations(vectors, np.full(len(truth), 0.5), np.zeros(len(truth), bool))
 
@@ -24,6 +24,16 @@ def talk(speakers, turns, windows=10):
 def test_it_finds_how_many_speak_and_when(speakers, turns):
     truth, heard = talk(speakers, turns)
     assert Clustering(PLDA)(heard).tolist() == truth.tolist()
+
+
+@pytest.mark.parametrize("windows, speakers", [(4, 1), (40, 2)])
+def test_alike_voices_are_told_apart_only_after_enough_speech(windows, speakers):
+    truth, heard = talk(2, 4, windows, spread=0.45)
+    assert Clustering(PLDA)(heard).tolist() == (truth % speakers).tolist()
+
+
+def test_a_slight_change_of_voice_is_no_new_speaker_however_long_it_lasts():
+    assert set(Clustering(PLDA)(talk(2, 4, 150, spread=0.2)[1])) == {0}
 
 
 @pytest.mark.parametrize("count", [1, 2, 3, 5])

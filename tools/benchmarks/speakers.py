@@ -1,5 +1,6 @@
 """Who spoke when: errors, names, cost, and the choice of voice encoder."""
 
+import re
 import tempfile
 import time
 from collections.abc import Iterable, Iterator
@@ -134,18 +135,30 @@ def speaker_cost(data: Path) -> Iterator[Row]:
 
 
 def speaker_memory(data: Path) -> Iterator[Row]:
-    yield "Command", "Minutes", "Peak memory"
-    talks = list(conversations(data, "test-cv", 10))
-    with tempfile.TemporaryDirectory() as scratch:
-        path = Path(scratch) / "long.wav"
-        for minutes, name, *flags in (180, "speakers"), (5, "transcribe", "--speakers", "auto"):
-            with soundfile.SoundFile(path, "w", SAMPLE_RATE, 1) as file:
-                for talk in cycle(talks):
-                    file.write(talk.samples[: minutes * 60 * SAMPLE_RATE - file.frames])
-                    if file.frames >= minutes * 60 * SAMPLE_RATE:
-                        break
-            peak = command(name, path, *flags)[1]
-            yield f"`{' '.join([name, *flags])}`", minutes, f"{peak:.0f} MB"
+    """Recognising three hours of talk is slow, so `transcribe` gets a sentence each half minute."""
+    yield "Three hours", "Peak memory", "Speakers", "Found"
+    talks = list(conversations(data, "test-cv", 5))
+    noise = np.random.default_rng(0).normal(0, 1e-4, 30 * SAMPLE_RATE)
+    sentences = [
+        talk.samples[round(start * SAMPLE_RATE) : round(end * SAMPLE_RATE)]
+        for talk in talks
+        for start, end, _ in talk.turns
+    ]
+    runs = {
+        "speakers": ([talk.samples for talk in talks], r"<NA> <NA> (\d+)"),
+        "transcribe --speakers auto": (
+            [noise + np.pad(x, (0, len(noise) - len(x))) for x in sentences],
+            r"\[(\d+)\]",
+        ),
+    }
+    present = {who for talk in talks for *_, who in talk.turns}
+    for words, (parts, label) in runs.items():
+        with tempfile.TemporaryDirectory() as scratch:
+            path, out = Path(scratch) / "long.wav", Path(scratch) / "out"
+            _write_repeated(path, parts, 3 * 3600 * SAMPLE_RATE)
+            peak = command(*words.split(), path, "--output-dir", out)[1]
+            found = set(re.findall(label, next(out.glob("long.*")).read_text("utf-8")))
+        yield f"`{words}`", f"{peak:.0f} MB", len(present), len(found)
 
 
 def voice_encoders(data: Path) -> Iterator[Row]:
@@ -170,6 +183,14 @@ def voice_encoders(data: Path) -> Iterator[Row]:
         *talks, ami = (_heard(diarizer, some) for some in sets)
         in_meetings = f"{_errors(diarizer, ami)[0].single_rate:.1%}"
         yield name, *(_both_rates(diarizer, heard) for heard in talks), in_meetings
+
+
+def _write_repeated(path: Path, parts: list[np.ndarray], length: int) -> None:
+    with soundfile.SoundFile(path, "w", SAMPLE_RATE, 1) as file:
+        for part in cycle(parts):
+            file.write(part[: length - file.frames])
+            if file.frames >= length:
+                return
 
 
 def _both_rates(diarizer: Diarizer, heard: list[Heard]) -> str:

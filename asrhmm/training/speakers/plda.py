@@ -8,17 +8,16 @@ import scipy.linalg
 import soxr
 
 from asrhmm.audio.samples import SAMPLE_RATE
-from asrhmm.speakers.networks import unit
 from asrhmm.speakers.plda import Plda
 from asrhmm.training.corpora import Utterance
 from asrhmm.training.head.augment import Augmenter
 
 _SPEEDS = 0.9, 1.0, 1.12, 1.25  # each makes another person, and most corpora lack high voices
 _SECONDS = 14  # of each such person, so that those who say most do not decide everything
-_DIMENSIONS = 64
+_DIMENSIONS = 128
 # A corpus of one speaker a microphone teaches PLDA to tell microphones apart, and that fails in a
-# meeting room. So both covariances are drawn far toward the identity.
-_WITHIN_SMOOTHING, _BETWEEN_SMOOTHING = 10.0, 0.3
+# meeting room. So both covariances are drawn toward the identity.
+_WITHIN_SMOOTHING, _BETWEEN_SMOOTHING = 3.0, 0.3
 
 
 def augmented_voices(utterances: Iterable[Utterance], augmenter: Augmenter) -> Iterator[np.ndarray]:
@@ -44,7 +43,7 @@ def fit_plda(voices: Iterable[np.ndarray]) -> Plda:
     """From each speaker's embeddings, (n, width)."""
     voices = [voice for voice in voices if len(voice) > 1]
     mean = np.concatenate(voices).mean(axis=0)
-    centred = [unit(voice - mean) for voice in voices]
+    centred = [voice - mean for voice in voices]
     means = np.array([voice.mean(axis=0) for voice in centred], np.float64)
     residuals = np.concatenate([voice - own for voice, own in zip(centred, means, strict=True)])
     within, between = residuals.T @ residuals / len(residuals), means.T @ means / len(means)
