@@ -26,9 +26,6 @@ from asrhmm.recognize.scoring import Scorer
 # It sets the style: simplified characters, and the marks that are single tokens.
 _PROMPT = "以下是普通话的句子,请写上标点。"
 _CONTEXT_TOKENS, _HOTWORD_TOKENS = 32, 48
-# A large encoder hears syllables in a crowd. What is this near the least clarity, and has so low
-# a confidence, is not written. Very fast talk comes close, so the band is narrow.
-_MURKY, _DOUBTFUL = 1.1, 0.5
 
 
 class JointPass(Pass):
@@ -64,11 +61,7 @@ class JointPass(Pass):
             owners = np.searchsorted(edges, [word.start for word in words])
             for index, draft in enumerate(drafts):
                 said = tuple(word for word, at in zip(words, owners, strict=True) if at == index)
-                heard = result(said)
-                is_murky = draft.clarity < _MURKY * self._least_clarity and len(said) > 1
-                if is_murky and heard.confidence < _DOUBTFUL:
-                    heard = result(())
-                yield draft._replace(result=_with_alternatives(heard, draft.result))
+                yield draft._replace(result=_with_alternatives(result(said), draft.result))
 
     def _words(self, window: Window, origin: float, drafted: list[Word]) -> list[Word]:
         spotted = [word for word in drafted if word.text in self._hotwords.written]

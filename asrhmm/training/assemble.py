@@ -64,7 +64,7 @@ FROZEN = CAUSAL.changed(acoustic_scale=0.9, least_clarity=8.5, least_mean_clarit
 HYBRID = FROZEN.changed(causal_grammars=True)
 LARGE = FROZEN.changed(
     bands=128,
-    least_clarity=10.0,
+    least_clarity=9.0,  # very fast talk comes down to about 10.5, and a dense crowd up to 8.5
     least_mandarin=0.9,  # high, as the padding was summarised from Mandarin and sways the decoder
     joint=JointWeights(
         acoustic=0.5,
